@@ -1,0 +1,157 @@
+//! Distances and kernels.
+
+use numpy::{IntoPyArray, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use super::call::{Control, cost};
+use super::input::{Input, optional, series_of, slice_of};
+use super::{Table, Vector, indices, table};
+use crate::{Contrast, Normalization, SbdOptions};
+
+#[pyfunction]
+pub fn z_normalize<'py>(
+    py: Python<'py>,
+    x: Input,
+    shared_scale: bool,
+    control: Control,
+) -> PyResult<Vector<'py, f64>> {
+    let input = x.named("X")?;
+    let x = &input.series;
+    let normalized =
+        control.run(py, cost::reading(x), &[Some(&input)], || crate::z_normalize(x, shared_scale));
+    Ok(normalized?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn ncc<'py>(
+    py: Python<'py>,
+    x: Input,
+    y: Input,
+    normalization: &str,
+    shared_scale: bool,
+) -> PyResult<Vector<'py, f64>> {
+    let normalization = match normalization {
+        "coefficient" => Normalization::Coefficient,
+        "biased" => Normalization::Biased,
+        "unbiased" => Normalization::Unbiased,
+        other => {
+            return Err(PyValueError::new_err(format!(
+                "normalization: must be \"coefficient\", \"biased\" or \"unbiased\", got {other:?}."
+            )));
+        }
+    };
+    let (x, y) = (x.named("x")?.series, y.named("y")?.series);
+    let work = || crate::ncc(&x, &y, normalization, shared_scale);
+    Ok(Control::ONE_THREAD.run(py, cost::sbd_pairs(&x, &y), &[], work)?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn sbd(py: Python, x: Input, y: Input, options: SbdOptions) -> PyResult<(f64, isize)> {
+    let (x, y) = (x.named("x")?.series, y.named("y")?.series);
+    let found = Control::ONE_THREAD
+        .run(py, cost::sbd_pairs(&x, &y), &[], || crate::sbd(&x, &y, options))?;
+    Ok((found.distance, found.shift))
+}
+
+#[pyfunction]
+pub fn sbd_distance_matrix<'py>(
+    py: Python<'py>,
+    x: Input,
+    y: Option<Input>,
+    options: SbdOptions,
+    control: Control,
+) -> PyResult<Table<'py, f64>> {
+    let (rows, columns) = (x.named("X")?, optional(&y, "Y")?);
+    let (x, y) = (&rows.series, series_of(&columns));
+    let work = || crate::sbd_distance_matrix(x, y, options);
+    table(
+        py,
+        control.run(
+            py,
+            cost::sbd_pairs(x, y.unwrap_or(x)),
+            &[Some(&rows), columns.as_ref()],
+            work,
+        )?,
+    )
+}
+
+#[pyfunction]
+pub fn sbd_neighbors<'py>(
+    py: Python<'py>,
+    x: Input,
+    n_neighbors: usize,
+    queries: Option<Input>,
+    options: SbdOptions,
+    control: Control,
+) -> PyResult<(Table<'py, f64>, Vector<'py, i64>)> {
+    let (among, asked) = (x.named("X")?, optional(&queries, "queries")?);
+    let (x, queries) = (&among.series, series_of(&asked));
+    let work = || crate::sbd_neighbors(x, n_neighbors, queries, options);
+    let found = control.run(
+        py,
+        cost::sbd_pairs(x, queries.unwrap_or(x)),
+        &[Some(&among), asked.as_ref()],
+        work,
+    )?;
+    Ok((table(py, found.distances)?, indices(py, found.indices)))
+}
+
+#[pyfunction]
+pub fn shape_extraction<'py>(
+    py: Python<'py>,
+    x: Input,
+    reference: Option<Input>,
+    sample_weight: Option<PyReadonlyArray1<f64>>,
+    options: SbdOptions,
+    control: Control,
+) -> PyResult<Vector<'py, f64>> {
+    let (members, onto) = (x.named("X")?, optional(&reference, "reference")?);
+    let (x, reference, weights) = (&members.series, series_of(&onto), slice_of(&sample_weight)?);
+    let work = || crate::shape_extraction(x, reference, weights, options);
+    let cost = 4.0 * (cost::reading(x) + x.count() as f64 * reference.map_or(0.0, cost::reading));
+    Ok(control.run(py, cost, &[Some(&members)], work)?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn sigma_gak(py: Python, x: Input, control: Control) -> PyResult<f64> {
+    let input = x.named("X")?;
+    let x = &input.series;
+    let cost = cost::reading(x) * x.count().min(128) as f64 / 40.0;
+    control.run(py, cost, &[Some(&input)], || crate::sigma_gak(x))
+}
+
+#[pyfunction]
+pub fn gak_gram_matrix<'py>(
+    py: Python<'py>,
+    x: Input,
+    y: Option<Input>,
+    sigma: f64,
+    control: Control,
+) -> PyResult<(Table<'py, f64>, Option<Contrast>)> {
+    let (rows, columns) = (x.named("X")?, optional(&y, "Y")?);
+    let (x, y) = (&rows.series, series_of(&columns));
+    let work = || match y {
+        Some(y) => crate::gak_gram_predict(x, y, sigma),
+        None => crate::gak_gram_train(x, sigma),
+    };
+    let gram = control.run(
+        py,
+        cost::gak_pairs(x, y.unwrap_or(x)),
+        &[Some(&rows), columns.as_ref()],
+        work,
+    )?;
+    let contrast = y.is_none().then(|| Contrast::of(&gram)).flatten();
+    Ok((table(py, gram)?, contrast))
+}
+
+impl<'py> IntoPyObject<'py> for Contrast {
+    type Target = PyTuple;
+    type Output = Bound<'py, PyTuple>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        (self.nearest, self.mean).into_pyobject(py)
+    }
+}

@@ -1,0 +1,206 @@
+//! Fitted centres, applied to new series a block at a time.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use super::SbdOptions;
+use super::exact::overlaps;
+use super::nearest::{Centres, Match, Moves};
+use super::screen::Side;
+use super::shapes::Shapes;
+use super::spectra::Plan;
+use crate::error::Result;
+use crate::matrix::Matrix;
+use crate::pairwise::group_by_length;
+use crate::partition::NO_SHAPE;
+use crate::runtime;
+use crate::series::Series;
+
+/// Each series' nearest centre. A constant series has label [`NO_SHAPE`], distance 1 and shift 0.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Assignment {
+    pub labels: Vec<i64>,
+    pub distances: Vec<f64>,
+    /// The delay that lines each series up with its centre.
+    pub shifts: Vec<i64>,
+}
+
+impl FromIterator<Match> for Assignment {
+    fn from_iter<I: IntoIterator<Item = Match>>(matches: I) -> Self {
+        let (labels, distances, shifts) = matches.into_iter().map(entry).collect();
+        Self { labels, distances, shifts }
+    }
+}
+
+fn entry(found: Match) -> (i64, f64, i64) {
+    match found.centre() {
+        Some(centre) => (centre as i64, found.distance, found.shift.into()),
+        None => (NO_SHAPE, 1.0, 0),
+    }
+}
+
+/// The centres of k-Shape or k-medoids, with their spectra kept between calls.
+pub struct SbdModel {
+    centres: Series<'static>,
+    options: SbdOptions,
+    /// By the length of the series that they are ready for.
+    prepared: Mutex<HashMap<usize, Arc<Centres>>>,
+}
+
+impl SbdModel {
+    pub fn new(centres: &Series, options: SbdOptions) -> Result<Self> {
+        options.check(centres, centres)?;
+        let centres = centres.select(0..centres.count());
+        Ok(Self { centres, options, prepared: Mutex::default() })
+    }
+
+    pub fn centres(&self) -> &Series<'static> {
+        &self.centres
+    }
+
+    pub fn predict(&self, series: &Series) -> Result<Vec<i64>> {
+        let mut labels = vec![NO_SHAPE; series.count()];
+        let block = self.block_size(series);
+        self.stream(series, block, labels.chunks_mut(block), |labels, centres, side, places| {
+            for (&place, found) in places.iter().zip(nearest(centres, side)?) {
+                labels[place] = entry(found).0;
+            }
+            Ok(())
+        })?;
+        Ok(labels)
+    }
+
+    pub fn assign(&self, series: &Series) -> Result<Assignment> {
+        let (n, block) = (series.count(), self.block_size(series));
+        let (mut labels, mut distances, mut shifts) = (vec![0; n], vec![0.0; n], vec![0; n]);
+        let outputs = labels.chunks_mut(block).zip(distances.chunks_mut(block));
+        self.stream(
+            series,
+            block,
+            outputs.zip(shifts.chunks_mut(block)),
+            |out, centres, side, places| {
+                let ((labels, distances), shifts) = out;
+                for (&at, found) in places.iter().zip(nearest(centres, side)?) {
+                    (labels[at], distances[at], shifts[at]) = entry(found);
+                }
+                Ok(())
+            },
+        )?;
+        Ok(Assignment { labels, distances, shifts })
+    }
+
+    /// The distance from each series to each centre.
+    pub fn transform(&self, series: &Series) -> Result<Matrix> {
+        let (k, block) = (self.centres.count(), self.block_size(series));
+        let mut matrix = Matrix::zeros(series.count(), k, "Transform a part at a time.")?;
+        matrix.values.fill(1.0);
+        self.stream(
+            series,
+            block,
+            matrix.values.chunks_mut(block * k),
+            |rows, centres, side, places| {
+                let write =
+                    |index: usize, centre, distance| rows[places[index] * k + centre] = distance;
+                centres.within(side, |_| Match::NONE.distance, write)
+            },
+        )?;
+        Ok(matrix)
+    }
+
+    /// Each series moved onto its centre, with NaN where nothing landed: a row of
+    /// `(longest centre, channels)` for each.
+    pub fn align(&self, series: &Series) -> Result<Matrix> {
+        let shifts = self.assign(series)?.shifts;
+        let (frame, channels) = (self.centres.longest(), series.channels());
+        let mut matrix =
+            Matrix::zeros(series.count(), frame * channels, "Align a part at a time.")?;
+        let block = self.block_size(series);
+        runtime::map(
+            matrix.values.chunks_mut(block * matrix.columns).zip(0..),
+            |(rows, number)| {
+                rows.fill(f64::NAN);
+                for (row, index) in rows.chunks_mut(frame * channels).zip(number * block..) {
+                    let (samples, shift) = (series.get(index), shifts[index] as isize);
+                    let (direct, wrapped) =
+                        overlaps(frame, series.length(index), shift, self.options.circular);
+                    let in_samples =
+                        |steps: Range<usize>| steps.start * channels..steps.end * channels;
+                    for part in [direct].into_iter().chain(wrapped) {
+                        row[in_samples(part.in_x())]
+                            .copy_from_slice(&samples[in_samples(part.in_y())]);
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        Ok(matrix)
+    }
+
+    fn block_size(&self, series: &Series) -> usize {
+        let samples = series.size() / series.count() + self.centres.longest() * series.channels();
+        block_size(series.count(), samples)
+    }
+
+    /// Visits the series of each block in groups of about one length, with the block's output and
+    /// the group's places in the block.
+    fn stream<T: Send>(
+        &self,
+        series: &Series,
+        block: usize,
+        outputs: impl Iterator<Item = T>,
+        visit: impl Fn(&mut T, &Centres, Side, &[usize]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        self.options.check(series, &self.centres)?;
+        runtime::begin("series", series.count());
+        runtime::map(outputs.zip((0..).step_by(block)), |(mut output, first)| {
+            let indices = first..series.count().min(first + block);
+            for mut group in group_by_length(series, indices, |_| block) {
+                let shapes = Shapes::of(series, group.iter().copied(), self.options.shared_scale)?;
+                let centres = self.prepared_for(shapes.longest())?;
+                let spectra = centres.plan.y_spectra(&shapes)?;
+                group.iter_mut().for_each(|index| *index -= first);
+                visit(&mut output, &centres, Side::new(&shapes, &spectra), &group)?;
+                runtime::advance(group.len());
+            }
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    fn prepared_for(&self, length: usize) -> Result<Arc<Centres>> {
+        // A few lengths serve for all: the centres' own, and steps of at most an eighth from it.
+        let longest = self.centres.longest();
+        let step = (length.max(longest) / 8).next_power_of_two() / 2;
+        let length = match length.checked_sub(longest) {
+            Some(excess) => longest + excess.next_multiple_of(step.max(1)),
+            None => longest - (longest - length) / step.max(1) * step.max(1),
+        };
+        let kept = self.prepared.try_lock().ok().and_then(|kept| kept.get(&length).cloned());
+        if let Some(centres) = kept {
+            return Ok(centres);
+        }
+        let shapes = Shapes::of(&self.centres, 0..self.centres.count(), self.options.shared_scale)?;
+        let plan = Plan::new(longest, length, shapes.channels(), self.options);
+        let centres = Arc::new(Centres::new(shapes, plan)?);
+        // Never wait for the lock: a fork may have left it held by a thread that is gone.
+        if let Ok(mut kept) = self.prepared.try_lock() {
+            kept.insert(length, centres.clone());
+        }
+        Ok(centres)
+    }
+}
+
+/// Series in a block: few enough for the cache and to share among threads, and enough to repay a
+/// task. `samples` is what one series takes when it is transformed.
+pub(crate) fn block_size(n_series: usize, samples: usize) -> usize {
+    ((1 << 16) / samples).min((n_series / 32).max(16)).clamp(2, 256) / 2 * 2
+}
+
+fn nearest(centres: &Centres, series: Side) -> Result<Vec<Match>> {
+    let (count, moves) =
+        (series.shapes.count(), Moves::new(vec![0.0; centres.side().shapes.count()]));
+    let mut matches = vec![Match::NONE; count];
+    centres.assign(series, &mut matches, &mut moves.no_ceilings(count), &moves)?;
+    Ok(matches)
+}
