@@ -1,0 +1,122 @@
+"""k-Shape on a Dask array, on your own `dask.distributed` cluster.
+
+The loop is that of the local fit. It runs on the client, and sends each pass to the blocks.
+`reading` checks the arrays, `plan` cuts them into blocks, `block` is one of those on a worker,
+`survey` sums up what they hold, `remote` carries the passes, and `labels` labels lazily.
+"""
+
+from __future__ import annotations
+
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from shapeclust.extras import requires
+
+with requires("dask"):
+    import dask.array as da
+    from distributed import Client, get_client
+
+from shapeclust import _core
+from shapeclust.dask.labels import assign_lazily, predict_lazily
+from shapeclust.dask.reading import read_lazily, weights_for
+from shapeclust.dask.remote import RemoteBlocks
+from shapeclust.diagnosis import warn_of_missing_clusters
+from shapeclust.options import control
+from shapeclust.results import KShapeResult, Result
+from shapeclust.trials import Trial, kshape_params
+
+__all__ = ["kshape_fd", "predict"]
+
+
+def kshape_fd(
+    X: da.Array,
+    n_clusters: int,
+    *,
+    n_init: int = 10,
+    max_iter: int = 100,
+    tol: float = 1e-6,
+    seed: int = 0,
+    init: Any = "random",
+    trim: float = 0.0,
+    max_shift: int | None = None,
+    circular: bool = False,
+    shared_scale: bool = False,
+    sample_weight: Any = None,
+    client: Client | None = None,
+    progress: bool | None = None,
+) -> KShapeResult:
+    """Cluster all the series of a Dask array as `shapeclust.kshape_fd` would, with its options.
+
+    The series stay on the workers, which need the same version of shapeclust, as the scheduler
+    does. If they do not fit in the workers' memory, every pass reads them again.
+
+    Args:
+        X: An `(n, length)` or `(n, length, channels)` Dask array, chunked in any way. Trailing NaN
+            end a series. It must give the same values each time it is computed.
+        sample_weight: A NumPy or Dask array with a non-negative weight for each series.
+        client: By default the current one.
+
+    Returns:
+        A result whose `labels`, `distances` and `shifts` are lazy Dask arrays, chunked as the rows
+        of `X`. Computing them reads `X` again; `dask.compute` gets all three from one reading.
+    """
+    X, layout = read_lazily(X)
+    trial = Trial.of(n_clusters, seed)
+    options = {
+        "n_init": n_init,
+        "max_iter": max_iter,
+        "tol": tol,
+        "init": init,
+        "trim": trim,
+        "max_shift": max_shift,
+        "circular": circular,
+        "shared_scale": shared_scale,
+    }
+    params, centroids = kshape_params(options, layout)
+    weights, (_, progress) = weights_for(sample_weight, len(X)), control(None, progress)
+
+    with closing(RemoteBlocks(_client_or_current(client))) as blocks:
+        survey = blocks.load(X, weights, params)
+        fit = _core.kshape_remote(blocks, survey, trial, params, centroids, progress)
+    warn_of_missing_clusters(fit["sizes"])
+
+    fit["centroids"] = layout.shaped(fit["centroids"], trial.n_clusters)
+    unlabelled = KShapeResult(
+        **fit,
+        labels=np.empty(0, np.int64),
+        distances=np.empty(0),
+        shifts=np.empty(0, np.int64),
+        ids=None,
+        layout=layout,
+        params={**trial._asdict(), **params, "sample_weight": weights},
+    )
+    return replace(unlabelled, **assign_lazily(unlabelled, X))
+
+
+def predict(result: Result, X: da.Array) -> da.Array:
+    """The labels of the series in `X`, as a lazy Dask array that is chunked as its rows.
+
+    Args:
+        result: The result of any fit, local or not.
+        X: A Dask array, as for `kshape_fd`. Its series may have any length.
+    """
+    if not isinstance(result, Result):
+        raise TypeError(f"result: must be the result of a fit, not {type(result).__name__}.")
+    return predict_lazily(result, read_lazily(X, result.layout)[0])
+
+
+def _client_or_current(client: Client | None) -> Client:
+    if isinstance(client, Client):
+        return client
+    if client is not None:
+        raise TypeError(f"client: must be a distributed.Client, not {type(client).__name__}.")
+    try:
+        return get_client()
+    except ValueError:
+        raise ValueError(
+            "client: there is no Dask client. Start one with dask.distributed.Client(), or use "
+            "shapeclust.kshape_fd on one machine."
+        ) from None

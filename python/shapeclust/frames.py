@@ -1,0 +1,59 @@
+"""Results as tables, in the library that the input came in."""
+
+from __future__ import annotations
+
+import datetime as dt
+import importlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shapeclust.ids import Ids, as_ids
+from shapeclust.series import Layout
+
+_CONSTRUCTORS = {"pandas": "DataFrame", "polars": "DataFrame", "pyarrow": "table"}
+
+
+def make_frame(columns: Mapping[str, NDArray[Any]], ids: Ids | None, layout: Layout | None) -> Any:
+    """A table of the id columns and then `columns`, in the layout's library or else pandas.
+
+    An id column that is named like another column gets the suffix `_id`.
+    """
+    layout = layout or Layout()
+    library = layout.library if layout.library in _CONSTRUCTORS else "pandas"
+    try:
+        module = importlib.import_module(library)
+    except ImportError as error:
+        raise ImportError(f"to_frame() needs {library}: pip install {library}") from error
+
+    table: dict[str, Any] = {}
+    for name, keys in _id_columns(ids, layout.id_names or ("id",)):
+        while name in columns or name in table:
+            name += "_id"
+        table[name] = _as_column(keys, library)
+    types = dict(zip(table, layout.id_types, strict=False))
+    # Copies, since a table may share the memory it is given, and a result must not change.
+    table.update({name: column.copy() for name, column in columns.items()})
+    frame = getattr(module, _CONSTRUCTORS[library])(table)
+    return frame.cast(types) if types else frame
+
+
+def _id_columns(ids: Ids | None, names: tuple[str, ...]) -> list[tuple[str, Ids]]:
+    if ids is None:
+        return []
+    if len(names) == 1:
+        return [(names[0], ids)]
+    return [(name, as_ids([key[i] for key in ids])) for i, name in enumerate(names)]
+
+
+def _as_column(keys: Ids, library: str) -> Any:
+    """Ids in a form from which the library infers the type that they had in the input."""
+    if keys.dtype == object and all(type(key) is int and 0 <= key < 2**64 for key in keys):
+        return keys.astype(np.uint64)  # Hashes, too large for the `int64` that would be inferred.
+    if keys.dtype == object:
+        return keys.tolist()
+    if keys.dtype == "datetime64[D]" and library == "pandas":
+        return keys.astype(dt.date)  # pandas has no type for dates, and keeps them as objects.
+    return keys.copy()
