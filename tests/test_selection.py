@@ -1,0 +1,175 @@
+"""Choosing the number of clusters."""
+
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+import pytest
+import shapeclust as sc
+from conftest import assert_close, planted, ragged, uneven_weights, walks
+from numpy.testing import assert_array_equal
+from shapeclust import _core, scores
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+
+X, KINDS = planted(48, 4, 40)
+WALKS = walks(40, 24)
+
+
+@pytest.fixture(params=["kshape_fd", "sbd_kmedoids", "kernel_kmeans_fd", "sbd_spectral"])
+def any_method(request):
+    return getattr(sc, request.param)
+
+
+def spy_on(monkeypatch, module, name):
+    calls, original = [], getattr(module, name)
+
+    def spy(*args, **options):
+        calls.append(args)
+        return original(*args, **options)
+
+    monkeypatch.setattr(module, name, spy)
+    return calls
+
+
+def shifted_shapes(k, seed):
+    """Twelve noisy copies of each of k smooth random curves, at various places in a quiet frame."""
+    rng = np.random.default_rng(seed)
+    curves = [np.convolve(rng.standard_normal(42), np.hanning(7)) for _ in range(k)]
+    copies = [np.pad(curve, (at, 16 - at)) for curve in curves for at in rng.integers(0, 17, 12)]
+    return sc.z_normalize(copies) + 0.3 * rng.standard_normal((12 * k, 64))
+
+
+def test_the_planted_k_is_found_in_nine_sets_of_ten(sbd_method):
+    ks = [2, 3, 4, 5, 6, 7, 8, 4, 6, 8]
+    sets = [shifted_shapes(k, seed) for seed, k in enumerate(ks)]
+    found = [sc.choose_k(data, method=sbd_method, n_fits=1).best_k for data in sets]
+    assert np.equal(found, ks).sum() >= 9
+
+
+def test_scores_are_scikit_learns_on_the_methods_own_fits(any_method):
+    kernel = any_method is sc.kernel_kmeans_fd
+    options = {"sigma": 9.0} if kernel else {"max_shift": 3}
+    distances = (
+        2 - 2 * sc.gak_gram_matrix(WALKS, **options)
+        if kernel
+        else sc.sbd_distance_matrix(WALKS, **options)
+    )
+    choice = sc.choose_k(WALKS, [6, 3], any_method, seed=5, **options)
+    assert list(choice.results) == list(choice.candidates) == [3, 6]
+    for i, k in enumerate([3, 6]):
+        fits = [any_method(WALKS, k, seed=5 + j * 2**32, **options) for j in range(3)]
+        labels = [fit.labels for fit in fits]
+        assert_array_equal(choice.results[k].labels, labels[0])
+        assert_array_equal(choice.inertia[i], getattr(fits[0], "inertia", np.nan))
+        expected = silhouette_score(distances, labels[0], metric="precomputed")
+        assert_close(choice.silhouette[i], expected)
+        agreements = [adjusted_rand_score(*pair) for pair in combinations(labels, 2)]
+        assert_close(choice.stability[i], np.mean(agreements))
+
+
+def test_fits_that_differ_are_unstable():
+    assert sc.choose_k(WALKS, [6], n_init=1).stability[0] < 0.9
+
+
+@pytest.mark.parametrize(
+    ("method", "core_call"),
+    [
+        (sc.kshape_fd, "kshape"),
+        (partial(sc.sbd_kmedoids, max_shift=4), "kmedoids"),
+        (sc.kernel_kmeans_fd, "kernel_kmeans"),
+    ],
+)
+def test_all_fits_share_one_call_of_the_core(method, core_call, monkeypatch):
+    calls = spy_on(monkeypatch, _core, core_call)
+    sc.choose_k(X, range(2, 6), method)
+    assert len(calls) == 1
+
+
+def test_silhouettes_share_one_matrix_of_a_sample(monkeypatch):
+    calls = spy_on(monkeypatch, scores, "sbd_distance_matrix")
+    assert sc.choose_k(X, range(2, 7), silhouette_size=30).best_k == 4
+    assert [len(args[0]) for args in calls] == [30]
+
+
+def test_other_callables_give_the_same_scores():
+    expected = sc.choose_k(WALKS, [2, 5], max_shift=2, n_init=1).to_frame()
+    for method in (
+        partial(sc.kshape_fd, max_shift=2, n_init=7),
+        lambda X, k, **options: sc.kshape_fd(X, k, max_shift=2, **options),
+    ):
+        assert sc.choose_k(WALKS, [2, 5], method, n_init=1).to_frame().equals(expected)
+    seedless = sc.choose_k(WALKS, [2, 5], lambda X, k: sc.kshape_fd(X, k, max_shift=2, n_init=1))
+    assert_array_equal(seedless.silhouette, expected["silhouette"])
+    assert np.isnan(seedless.stability).all()
+
+
+def test_constant_and_weightless_series_count_in_no_score(sbd_method):
+    expected = sc.choose_k(X, [4], sbd_method).silhouette
+    assert_close(sc.choose_k([*X, *np.ones((9, 40))], [4], sbd_method).silhouette, expected)
+    weights = [3] * 48 + [0] * 9
+    weighted = sc.choose_k([*X, *walks(9, 40)], [4], sbd_method, sample_weight=weights)
+    assert_close(weighted.silhouette, expected)
+
+
+def test_every_mean_of_the_silhouette_is_weighted():
+    weights, distances = uneven_weights(40) + 0.1, sc.sbd_distance_matrix(WALKS)
+    choice = sc.choose_k(WALKS, [3], sample_weight=weights)
+    labels, each = choice.results[3].labels, []
+    for i, row in enumerate(distances):
+        others = weights * (np.arange(40) != i)
+        means = [np.average(row, weights=others * (labels == j)) for j in range(3)]
+        near = means.pop(labels[i])
+        each.append((min(means) - near) / max(min(means), near))
+    assert_close(choice.silhouette[0], np.average(each, weights=weights))
+
+
+def test_one_cluster_and_singletons_have_no_silhouette(any_method):
+    choice = sc.choose_k(WALKS[:5], range(1, 11), any_method)
+    assert list(choice.candidates) == [1, 2, 3, 4, 5]
+    assert list(np.isnan(choice.silhouette)) == [True, False, False, False, True]
+    choice = sc.choose_k(WALKS[:5], [1, 5], any_method)
+    assert "no silhouettes" in repr(choice)
+    with pytest.raises(ValueError, match="has a silhouette"):
+        _ = choice.best_k
+
+
+def test_series_without_shape_have_no_silhouette():
+    with pytest.warns(UserWarning, match="Found 0"):
+        assert np.isnan(sc.choose_k(np.ones((6, 9)), [2]).silhouette).all()
+
+
+def test_ragged_channels_and_tables_are_read_as_everywhere():
+    assert sc.choose_k(ragged(planted(30, 3, 40, 2)[0], 0.9), range(2, 6)).best_k == 3
+    frame = sc.choose_k(pl.DataFrame(X), [3, 4]).to_frame()
+    assert frame.columns == ["k", "inertia", "silhouette", "stability"]
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"candidates": 5}, TypeError, "candidates"),
+        ({"candidates": [2.5]}, TypeError, "candidates"),
+        ({"candidates": [0, 2]}, ValueError, "candidates"),
+        ({"candidates": [49]}, ValueError, "candidates"),
+        ({"method": "kshape"}, TypeError, "method"),
+        ({"method": lambda X, k: KINDS}, TypeError, "method"),
+        ({"n_clusters": 3}, TypeError, "candidates"),
+        ({"n_fits": 0}, ValueError, "n_fits"),
+        ({"silhouette_size": 2}, ValueError, "silhouette_size"),
+        ({"sigma": 1.0}, TypeError, "sigma"),
+    ],
+)
+def test_bad_arguments_are_named(options, error, message):
+    with pytest.raises(error, match=message):
+        sc.choose_k(X, **options)
+
+
+def test_an_unknown_option_is_refused_with_the_name_of_the_method():
+    with pytest.raises(TypeError, match=r"n_init: .* sbd_spectral"):
+        sc.choose_k(np.eye(6), [2], sc.sbd_spectral, n_init=2)
+
+
+def test_an_estimator_class_is_not_a_method():
+    with pytest.raises(TypeError, match="method: must be a function"):
+        sc.choose_k(np.eye(6), [2], sc.estimators.KShape)
