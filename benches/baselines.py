@@ -1,0 +1,65 @@
+"""What a careful user would write with NumPy and SciPy, for `(n, length)` arrays."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from scipy import fft, signal
+from scipy.spatial.distance import pdist
+
+
+def z_normalize(X):
+    centred = X - X.mean(axis=-1, keepdims=True)
+    return centred / centred.std(axis=-1, keepdims=True)
+
+
+def ncc(x, y):
+    return signal.correlate(z_normalize(x), z_normalize(y)) / np.sqrt(len(x) * len(y))
+
+
+def sbd(x, y):
+    correlation = ncc(x, y)
+    best = correlation.argmax()
+    return 1 - correlation[best], best - (len(y) - 1)
+
+
+def sbd_matrix(X, n_threads=1):
+    """Transform each series once, and correlate it with all later ones in one batch."""
+    spectra, n_fft = _unit_spectra(X)
+    conjugates = spectra.conj()
+    matrix = np.zeros((len(X), len(X)))
+
+    def fill(i):
+        correlations = fft.irfft(spectra[i] * conjugates[i + 1 :], n_fft, overwrite_x=True)
+        matrix[i, i + 1 :] = 1 - correlations.max(axis=1)
+
+    with ThreadPoolExecutor(n_threads) as threads:
+        list(threads.map(fill, range(len(X) - 1)))
+    return matrix + matrix.T
+
+
+def sbd_to_centres(X, centres):
+    spectra, n_fft = _unit_spectra(X)
+    conjugates = _unit_spectra(centres)[0].conj()
+    peaks = [fft.irfft(spectra * conjugate, n_fft).max(axis=1) for conjugate in conjugates]
+    return 1 - np.column_stack(peaks)
+
+
+def sbd_neighbors(X, n_neighbors):
+    matrix = sbd_matrix(X)
+    np.fill_diagonal(matrix, np.inf)
+    return matrix.argsort(axis=1)[:, :n_neighbors]
+
+
+def shape_extraction(X):
+    rows = z_normalize(X)
+    return z_normalize(np.linalg.eigh(rows.T @ rows).eigenvectors[:, -1])
+
+
+def median_distance(X, n_sampled=128):
+    return np.median(pdist(X[:n_sampled]))
+
+
+def _unit_spectra(X):
+    length = X.shape[1]
+    n_fft = fft.next_fast_len(2 * length - 1, real=True)
+    return fft.rfft(z_normalize(X) / np.sqrt(length), n_fft), n_fft

@@ -1,0 +1,1 @@
+"""What the sections share: data, clocks, memory gauges, peer processes and reports."""

@@ -1,0 +1,32 @@
+"""The one clock, for shapeclust and its peers alike."""
+
+from collections.abc import Callable
+from statistics import median
+from time import perf_counter
+from typing import Any, NamedTuple
+
+
+class Timed(NamedTuple):
+    seconds: float
+    value: Any
+
+
+def once(call: Callable[[], Any]) -> Timed:
+    start = perf_counter()
+    value = call()
+    return Timed(perf_counter() - start, value)
+
+
+def typical(call: Callable[[], Any], budget: float = 0.5) -> Timed:
+    """The median of the runs that fill `budget` seconds, after a warm-up.
+
+    A call that fills the budget by itself is run once, since warming up would gain it little.
+    """
+    first = once(call)
+    if first.seconds >= budget:
+        return first
+    runs = []
+    deadline = perf_counter() + budget
+    while perf_counter() < deadline:
+        runs.append(once(call).seconds)
+    return Timed(median(runs), first.value)

@@ -1,0 +1,71 @@
+"""Run sections of the benchmark. Each prints Markdown, and saves it under benches/results/."""
+
+import argparse
+import importlib
+import os
+
+GROUPS = {
+    "standard": [
+        "small-calls",
+        "sbd-matrix",
+        "threads",
+        "memory",
+        "gak",
+        "kernel-kmeans",
+        "kmedoids",
+        "neighbors",
+        "kshape",
+        "kshape-fdars",
+    ],
+    "scale": ["scale-kshape", "scale-neighbors", "scale-approximate", "scale-approximate-ucr"],
+}
+SECTIONS = [*GROUPS["standard"], *GROUPS["scale"], "sweep"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "sections",
+        nargs="*",
+        default=["standard"],
+        metavar="SECTION",
+        help=f"standard (the default), scale, or any of: {', '.join(SECTIONS)}",
+    )
+    parser.add_argument(
+        "--patience",
+        type=float,
+        default=300,
+        metavar="SECONDS",
+        help="stop a peer after this long (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--only", nargs="+", default=[], metavar="SET", help="leave out the other UCR sets"
+    )
+    arguments = parser.parse_args()
+    arguments.sections = [one for name in arguments.sections for one in GROUPS.get(name, [name])]
+    for name in arguments.sections:
+        if name not in SECTIONS:
+            parser.error(f"there is no section {name!r}: see --help")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+
+    # These pin OpenBLAS to an older CPU's kernels, which would hold back NumPy and the peers.
+    # It reads them as it loads, so everything that imports NumPy is imported afterwards.
+    for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(variable, None)
+    from harness.bench import Bench
+    from harness.peers import Peers
+    from harness.report import Report
+
+    with Peers(arguments.patience) as peers:
+        for name in arguments.sections:
+            section = importlib.import_module(f"sections.{name.replace('-', '_')}")
+            with Report("-".join([name, *arguments.only])) as report:
+                section.run(Bench(report, peers, arguments.only))
+
+
+if __name__ == "__main__":
+    main()

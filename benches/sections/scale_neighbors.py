@@ -1,0 +1,26 @@
+"""Exact neighbours of more series than a matrix could hold."""
+
+from functools import partial
+
+import shapeclust as sc
+from harness.bench import Bench
+from harness.data import planted
+from harness.memory import usage
+from harness.report import at_most, dimensions, duration, size
+
+from sections.neighbors import N_NEIGHBORS
+
+SHAPE = (100_000, 96)
+
+
+def run(bench: Bench) -> None:
+    report = bench.report
+    report.note(f"""{N_NEIGHBORS} neighbours of each of many shifted, noisy copies of ten shapes, in
+        a fresh process.""")
+    report.table("`sbd_neighbors`", "time", "input", "extra memory", "whole process", "target")
+    search = partial(sc.sbd_neighbors, n_neighbors=N_NEIGHBORS, progress=False)
+    used = usage(partial(planted, *SHAPE), search)
+    report.row(
+        *(dimensions(SHAPE), duration(used.seconds), size(used.input), size(used.extra)),
+        *at_most(used.peak, 1e9, size),
+    )

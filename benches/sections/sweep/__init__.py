@@ -1,0 +1,151 @@
+"""Time every public call on inputs that nothing was tuned to, and list the worst gaps first."""
+
+import gc
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+from harness.bench import Bench
+from harness.peers import Peers
+from harness.report import Report, dimensions, duration, figure
+from harness.timing import Timed, typical
+
+from sections.sweep import inputs, wrappers
+from sections.sweep.calls import Call, all_calls
+from sections.sweep.inputs import TINY, USUAL, USUAL_FOR_KERNELS, Case
+
+BUDGET = 0.04
+WRAPPER_BUDGET = 0.2
+# Beyond this time of ours, a baseline would take too long.
+LONGEST_WITH_BASELINE = 0.1
+
+# How much more than its reference a call may cost. Growth leaves room for a transform's logarithm.
+ALLOWED = {"baseline": 1.0, "wrapper": 1.1, "growth": 1.5, "input": 2.0, "option": 2.0}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    check: str
+    call: str
+    case: str
+    seconds: float
+    reference: float
+    against: str
+
+    @property
+    def ratio(self) -> float:
+        return self.seconds / self.reference
+
+    @property
+    def gap(self) -> float:
+        return self.ratio / ALLOWED[self.check]
+
+
+def run(bench: Bench) -> None:
+    report = bench.report
+    usual, kernels, tiny = (dimensions(case.X.shape) for case in (USUAL, USUAL_FOR_KERNELS, TINY))
+    report.note(f"""The usual input is {usual} random walks ({kernels} for Gram matrices) with
+        k={USUAL.k}; the tiny one is {tiny}. "Usual, scaled" is the usual input's time, multiplied
+        by the further work that the method needs. k-Shape is timed by the iteration.""")
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        calls = all_calls(Path(folder))
+        report.table("call", "usual input", "worst comparison", "its ratio", "allowed")
+        comparisons = [one for call in calls for one in summarised(report, call, bench.peers)]
+        comparisons += compare_wrappers()
+
+    comparisons.sort(key=lambda comparison: -comparison.gap)
+    gaps = [comparison for comparison in comparisons if comparison.gap > 1]
+    report.note(f"**{len(gaps)} of {len(comparisons)} comparisons go beyond what is allowed.**")
+    tabulate(report, gaps)
+    with Report("sweep-all", echo=False) as everything:
+        tabulate(everything, comparisons)
+    report.note("benches/results/sweep-all.md has every comparison, the worst first.")
+
+
+def summarised(report: Report, call: Call, peers: Peers) -> list[Comparison]:
+    call.bind(TINY)()  # A first call may import a library.
+    usual = cost(call, call.usual)
+    comparisons = list(compare(call, usual, peers))
+    worst = max(comparisons, key=lambda comparison: comparison.gap)
+    report.row(
+        *(f"`{call.name}`", duration(usual), f"{worst.case}, against {worst.against}"),
+        *(figure(worst.ratio), ALLOWED[worst.check]),
+    )
+    return comparisons
+
+
+def tabulate(report: Report, comparisons: list[Comparison]) -> None:
+    report.table("call", "case", "time", "against", "its time", "ratio", "allowed")
+    for one in comparisons:
+        report.row(
+            *(f"`{one.call}`", one.case, duration(one.seconds), one.against),
+            *(duration(one.reference), figure(one.ratio), f"{ALLOWED[one.check]} ({one.check})"),
+        )
+
+
+def undisturbed(call: Callable, budget: float) -> Timed:
+    """As `timeit` does, hold off the garbage collector: one full pass outlasts the budget."""
+    gc.disable()
+    try:
+        return typical(call, budget)
+    finally:
+        gc.enable()
+        plt.close("all")
+
+
+def cost(call: Call, case: Case, **options) -> float:
+    seconds, value = undisturbed(partial(call.bind(case), **options), BUDGET)
+    return seconds / value.n_iter if call.per_iteration else seconds
+
+
+def compare(call: Call, usual: float, peers: Peers) -> Iterator[Comparison]:
+    for label, case, seconds in (("usual", call.usual, usual), ("tiny", TINY, cost(call, TINY))):
+        yield from compare_with_baseline(call, label, case, seconds)
+        yield from compare_with_peers(call, label, case, seconds, peers)
+
+    larger = inputs.larger(call.usual) | (inputs.other_k(call.usual) if call.takes_k else {})
+    for check, cases in (("growth", larger), ("input", inputs.other_kinds(call.usual))):
+        for label, case in cases.items():
+            if call.arrays_only and isinstance(case.X, list):
+                continue
+            seconds = cost(call, case)
+            scaled = usual * max(1, call.work(case) / call.work(call.usual))
+            yield Comparison(check, call.name, label, seconds, scaled, "usual, scaled")
+            yield from compare_with_baseline(call, label, case, seconds)
+
+    for label, options in call.options.items():
+        seconds = cost(call, call.usual, **options(call.usual))
+        yield Comparison("option", call.name, label, seconds, usual, "the default")
+    # Only a circular transform cannot be padded to a convenient size.
+    if "circular=True" in call.options:
+        seconds = cost(call, inputs.prime(call.usual), circular=True)
+        yield Comparison(
+            "option", call.name, "circular, prime length", seconds, usual, "the default"
+        )
+
+
+def compare_with_baseline(call: Call, label: str, case: Case, seconds: float):
+    if call.baseline and case.is_plain and seconds < LONGEST_WITH_BASELINE:
+        reference = undisturbed(call.baseline(case), BUDGET).seconds
+        yield Comparison("baseline", call.name, label, seconds, reference, "NumPy, SciPy or pandas")
+
+
+def compare_with_peers(call: Call, label: str, case: Case, seconds: float, peers: Peers):
+    if call.peers:
+        task, libraries, options = call.peers
+        for library in libraries:
+            peer = peers.time(task, library, case.X, **options(case))
+            iterations = peer.iterations if call.per_iteration and peer.iterations else 1
+            yield Comparison(
+                "baseline", call.name, label, seconds, peer.seconds / iterations, library
+            )
+
+
+def compare_wrappers() -> Iterator[Comparison]:
+    for name, *pair in wrappers.all_pairs():
+        outer, inner = (undisturbed(call, WRAPPER_BUDGET).seconds for call in pair)
+        yield Comparison("wrapper", name, "usual", outer, inner, "the plain call")
