@@ -69,6 +69,10 @@ def shapes(length=40, channels=None):
     return planted(30, 3, length, channels, level=0.4)[0]
 
 
+def very_unequal():
+    return [*walks(18, 11), *walks(9, 60, seed=1), *walks(3, 260, seed=2)]
+
+
 SBD_CASES = {
     "shapes": lambda: (shapes(), {}),
     "walks of prime length": lambda: (walks(30, 53), {}),
@@ -88,6 +92,8 @@ SBD_CASES = {
     "ragged with max_shift": lambda: (ragged(shapes()), {"max_shift": 5}),
     "ragged channels": lambda: (ragged(shapes(channels=2) * [1, 3]), {"shared_scale": True}),
     "one long among short": lambda: ([walks(1, 150, seed=1)[0], *walks(29, 20)], {}),
+    "very unequal lengths": lambda: (very_unequal(), {}),
+    "very unequal lengths with max_shift": lambda: (very_unequal(), {"max_shift": 7}),
 }
 
 

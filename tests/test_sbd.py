@@ -87,6 +87,15 @@ def test_max_shift_is_the_largest_shift_tried(max_shift, matches, order):
     assert (sc.sbd(*pair, max_shift=max_shift).distance < 0.1) == matches
 
 
+@pytest.mark.parametrize("max_shift", [0, 1, 9, 40, 700])
+def test_max_shift_between_a_short_series_and_a_long_one(max_shift):
+    long = walks(1, 500, seed=1)[0]
+    for short in (walks(1, length)[0] for length in range(2, 70)):
+        for pair in ((short, long), (long, short)):
+            distance, shift = reference.sbd(*pair, max_shift=max_shift)
+            assert sc.sbd(*pair, max_shift=max_shift) == (pytest.approx(distance, abs=1e-9), shift)
+
+
 def test_max_shift_of_zero_is_plain_correlation():
     x, y = walks(2, 40)
     assert_close(sc.sbd(x, y, max_shift=0).distance, 1 - np.corrcoef(x, y)[0, 1])

@@ -70,7 +70,7 @@ impl Member {
     #[inline(always)]
     pub fn place<'a>(&self, shard: &'a Shard) -> Placed<'a> {
         let shape = shard.chunks[self.chunk as usize].shapes.get(self.index as usize);
-        let (frame, circular) = (shard.census().frame, shard.plan.options.circular);
+        let (frame, circular) = (shard.census().frame, shard.options.circular);
         let (direct, wrapped) = overlaps(frame, shape.length, self.shift as isize, circular);
         Placed { shape, direct, wrapped }
     }
@@ -83,7 +83,7 @@ impl Member {
     /// For each channel, what normalises the row and scales it by the root of its weight.
     #[inline(always)]
     pub fn write_scales<S: Simd>(&self, simd: S, shard: &Shard, scales: &mut [f64]) {
-        let (Placed { shape, direct, .. }, options) = (self.place(shard), shard.plan.options);
+        let (Placed { shape, direct, .. }, options) = (self.place(shard), shard.options);
         for (channel, energy) in scales.iter_mut().enumerate() {
             let channel = shape.channel(channel);
             let landed = if options.circular { channel } else { &channel[direct.in_y()] };

@@ -40,7 +40,7 @@ impl Pass for Assign {
         let k = self.moves.len();
         let zero = || Assigned { tally: Tally::empty(k), signs: vec![SignCheck::default(); k] };
         shard.fold(state, zero, |sum, chunk, standing| {
-            shard.with_side(chunk, |series| {
+            centres.meet(chunk, |centres, series| {
                 centres.realign(series, &mut standing.matches, &self.moves)?;
                 SignCheck::add(&mut sum.signs, chunk, standing);
                 let ceilings = Arc::make_mut(&mut standing.ceilings);

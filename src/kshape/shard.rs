@@ -1,5 +1,6 @@
 //! Series that are ready for k-Shape, the state of one run on them, and passes over both.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -12,7 +13,7 @@ use crate::runtime;
 use crate::sbd::nearest::{Centres, Match};
 use crate::sbd::screen::Side;
 use crate::sbd::shapes::Shapes;
-use crate::sbd::spectra::{Plan, Spectra};
+use crate::sbd::spectra::{Plan, Spectra, planned_length};
 use crate::sbd::{SbdOptions, block_size};
 use crate::series::Series;
 
@@ -119,7 +120,9 @@ impl Census {
 /// Series that are normalised and transformed once, for all iterations and restarts.
 pub(crate) struct Shard {
     pub(super) chunks: Vec<Chunk>,
-    pub(super) plan: Plan,
+    pub(super) options: SbdOptions,
+    /// By the length of the series that they are for.
+    plans: BTreeMap<usize, Plan>,
     census: Census,
 }
 
@@ -127,8 +130,13 @@ pub(super) struct Chunk {
     pub shapes: Shapes,
     /// Zero for a flat series too.
     pub weights: Vec<f64>,
+    /// The key of its plan.
+    planned_length: usize,
     spectra: Option<Spectra>,
 }
+
+/// Centroids, prepared for each of a shard's plans.
+pub(super) struct Prepared(BTreeMap<usize, Centres>);
 
 impl Shard {
     /// Centroids are `frame` long or, by default, as long as the longest series with a shape.
@@ -145,25 +153,33 @@ impl Shard {
             let indices = first..n.min(first + chunk_size);
             let shapes = Shapes::of(series, indices.clone(), options.shared_scale)?;
             let weight = |i| if shapes.is_flat(i - first) { 0.0 } else { weights.get(i) };
-            Ok(Chunk { weights: indices.map(weight).collect(), shapes, spectra: None })
+            let weights = indices.map(weight).collect();
+            Ok(Chunk { weights, shapes, planned_length: 0, spectra: None })
         })?;
 
         let longest = chunks.iter().filter_map(Chunk::longest_shape).max();
-        let longest = longest.unwrap_or(series.longest());
-        let frame = frame.unwrap_or(longest);
-        let plan = Plan::new(frame, longest, channels, options);
-        // Every spectrum has the size of the longest, so they are kept only as far as they are
-        // in proportion to the input.
-        let budget = (2 * series.size() * size_of::<f64>()).max(32 << 20);
-        let affordable = budget.div_ceil(chunk_size * channels * plan.spectrum_bytes());
+        let frame = frame.or(longest).unwrap_or(series.longest());
+        // A spectrum is as long as a centroid, so they are kept only as far as they are in
+        // proportion to the input.
+        let mut budget = (2 * series.size() * size_of::<f64>()).max(32 << 20);
+        let (mut plans, mut affordable) = (BTreeMap::new(), 0);
+        for chunk in &mut chunks {
+            let length = planned_length(frame, chunk.longest_shape().unwrap_or(frame));
+            let plan =
+                plans.entry(length).or_insert_with(|| Plan::new(frame, length, channels, options));
+            chunk.planned_length = length;
+            affordable += usize::from(budget > 0);
+            budget = budget.saturating_sub(chunk_size * channels * plan.spectrum_bytes());
+        }
         runtime::map(chunks.iter_mut().take(affordable), |chunk| {
-            chunk.spectra = Some(plan.y_spectra(&chunk.shapes)?);
+            chunk.spectra = Some(plans[&chunk.planned_length].y_spectra(&chunk.shapes)?);
             Ok(())
         })?;
 
         let n_counted = chunks.iter().map(Chunk::n_counted).sum();
         let equal_lengths = series.size() == n * series.longest() * channels;
-        Ok(Self { chunks, plan, census: Census { n_counted, frame, channels, equal_lengths } })
+        let census = Census { n_counted, frame, channels, equal_lengths };
+        Ok(Self { chunks, options, plans, census })
     }
 
     pub fn census(&self) -> Census {
@@ -178,15 +194,19 @@ impl Shard {
 
     #[cfg(feature = "python")]
     pub fn bytes(&self) -> usize {
-        self.transformed_samples() * size_of::<f64>()
-            + self.transformed_samples() / self.census.frame * self.plan.spectrum_bytes()
+        let spectra = self.chunks.iter().filter_map(|chunk| chunk.spectra.as_ref());
+        let shapes = self.chunks.iter().map(|chunk| chunk.shapes.bytes());
+        spectra.map(Spectra::bytes).chain(shapes).sum()
     }
 
     /// Prepares centroids, given time step by time step, exactly as `predict` will.
-    pub(super) fn centres(&self, centroids: &[f64]) -> Result<Centres> {
+    pub(super) fn centres(&self, centroids: &[f64]) -> Result<Prepared> {
         let series = Series::new(centroids, self.census.frame, self.census.channels)?;
-        let shapes = Shapes::of(&series, 0..series.count(), self.plan.options.shared_scale)?;
-        Centres::new(shapes, self.plan.clone())
+        let prepare = |(&length, plan): (&usize, &Plan)| {
+            let shapes = Shapes::of(&series, 0..series.count(), self.options.shared_scale)?;
+            Ok((length, Centres::new(shapes, plan.clone())?))
+        };
+        self.plans.iter().map(prepare).collect::<Result<_>>().map(Prepared)
     }
 
     /// Adds up what `visit` finds in each chunk, in an order that does not depend on the threads.
@@ -207,17 +227,20 @@ impl Shard {
         })?;
         Ok(sums.into_iter().reduce(T::merged).unwrap_or_else(zero))
     }
+}
 
-    /// Lends a chunk with its spectra, which are computed now if they were not kept.
-    pub(super) fn with_side<T>(
+impl Prepared {
+    /// Lends the centres for a chunk, and the chunk with its spectra, which are computed now if
+    /// they were not kept.
+    pub fn meet<T>(
         &self,
         chunk: &Chunk,
-        use_it: impl FnOnce(Side) -> Result<T>,
+        visit: impl FnOnce(&Centres, Side) -> Result<T>,
     ) -> Result<T> {
-        let shapes = &chunk.shapes;
+        let (centres, shapes) = (&self.0[&chunk.planned_length], &chunk.shapes);
         match &chunk.spectra {
-            Some(spectra) => use_it(Side { shapes, spectra, is_cold: true }),
-            None => use_it(Side::new(shapes, &self.plan.y_spectra(shapes)?)),
+            Some(spectra) => visit(centres, Side { shapes, spectra, is_cold: true }),
+            None => visit(centres, Side::new(shapes, &centres.plan.y_spectra(shapes)?)),
         }
     }
 }

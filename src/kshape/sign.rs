@@ -86,8 +86,8 @@ impl Pass for Score {
                 };
                 checks[cluster].merge(SignCheck::of(&found, chunk.weights[index]));
             };
-            let mut screen = Screen::new(&shard.plan, pairs.len());
-            shard.with_side(chunk, |series| {
+            centres.meet(chunk, |centres, series| {
+                let mut screen = Screen::new(&centres.plan, pairs.len());
                 screen.each(centres.side(), series, &pairs, |&pair| pair, count)
             })
         })

@@ -173,7 +173,7 @@ impl Pass for Approach {
 
     fn run(&self, shard: &Shard, state: &mut State) -> Result<Vec<f64>> {
         let centres = shard.centres(&self.centres)?;
-        let count = centres.side().shapes.count();
+        let count = self.centres.len() / shard.census().width();
         shard.fold(
             state,
             || vec![0.0; count],
@@ -186,7 +186,7 @@ impl Pass for Approach {
                 let lower = |index: usize, centre: usize, distance: f64| {
                     distances[index * count + centre] = distance.min(held[index].distance);
                 };
-                shard.with_side(chunk, |series| {
+                centres.meet(chunk, |centres, series| {
                     centres.within(series, |i| held[i].distance, lower)
                 })?;
                 for (index, _, weight) in chunk.counted(0) {

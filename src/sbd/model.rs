@@ -9,7 +9,7 @@ use super::exact::overlaps;
 use super::nearest::{Centres, Match, Moves};
 use super::screen::Side;
 use super::shapes::Shapes;
-use super::spectra::Plan;
+use super::spectra::{Plan, planned_length};
 use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::pairwise::group_by_length;
@@ -44,15 +44,39 @@ fn entry(found: Match) -> (i64, f64, i64) {
 pub struct SbdModel {
     centres: Series<'static>,
     options: SbdOptions,
+    groups: Vec<CentreGroup>,
+}
+
+/// Centres of about one length, so that a long one does not make the others pay for its length.
+struct CentreGroup {
+    /// In rising order, which settles ties.
+    indices: Vec<usize>,
+    longest: usize,
     /// By the length of the series that they are ready for.
     prepared: Mutex<HashMap<usize, Arc<Centres>>>,
+}
+
+/// Some series of a block and some centres, ready to be correlated.
+struct Meeting<'a> {
+    series: Side<'a>,
+    /// Of the series in their block.
+    places: &'a [usize],
+    centres: &'a Centres,
+    centre_indices: &'a [usize],
 }
 
 impl SbdModel {
     pub fn new(centres: &Series, options: SbdOptions) -> Result<Self> {
         options.check(centres, centres)?;
         let centres = centres.select(0..centres.count());
-        Ok(Self { centres, options, prepared: Mutex::default() })
+        let group = |mut indices: Vec<usize>| {
+            let longest = centres.length(indices[indices.len() - 1]);
+            indices.sort_unstable();
+            CentreGroup { indices, longest, prepared: Mutex::default() }
+        };
+        let groups = group_by_length(&centres, 0..centres.count(), |_| usize::MAX);
+        let groups = groups.into_iter().map(group).collect();
+        Ok(Self { centres, options, groups })
     }
 
     pub fn centres(&self) -> &Series<'static> {
@@ -62,9 +86,9 @@ impl SbdModel {
     pub fn predict(&self, series: &Series) -> Result<Vec<i64>> {
         let mut labels = vec![NO_SHAPE; series.count()];
         let block = self.block_size(series);
-        self.stream(series, block, labels.chunks_mut(block), |labels, centres, side, places| {
-            for (&place, found) in places.iter().zip(nearest(centres, side)?) {
-                labels[place] = entry(found).0;
+        self.stream(series, block, labels.chunks_mut(block), |labels, indices| {
+            for (label, found) in labels.iter_mut().zip(self.nearest(series, indices)?) {
+                *label = entry(found).0;
             }
             Ok(())
         })?;
@@ -75,18 +99,13 @@ impl SbdModel {
         let (n, block) = (series.count(), self.block_size(series));
         let (mut labels, mut distances, mut shifts) = (vec![0; n], vec![0.0; n], vec![0; n]);
         let outputs = labels.chunks_mut(block).zip(distances.chunks_mut(block));
-        self.stream(
-            series,
-            block,
-            outputs.zip(shifts.chunks_mut(block)),
-            |out, centres, side, places| {
-                let ((labels, distances), shifts) = out;
-                for (&at, found) in places.iter().zip(nearest(centres, side)?) {
-                    (labels[at], distances[at], shifts[at]) = entry(found);
-                }
-                Ok(())
-            },
-        )?;
+        let outputs = outputs.zip(shifts.chunks_mut(block));
+        self.stream(series, block, outputs, |((labels, distances), shifts), indices| {
+            for (at, found) in self.nearest(series, indices)?.into_iter().enumerate() {
+                (labels[at], distances[at], shifts[at]) = entry(found);
+            }
+            Ok(())
+        })?;
         Ok(Assignment { labels, distances, shifts })
     }
 
@@ -95,16 +114,14 @@ impl SbdModel {
         let (k, block) = (self.centres.count(), self.block_size(series));
         let mut matrix = Matrix::zeros(series.count(), k, "Transform a part at a time.")?;
         matrix.values.fill(1.0);
-        self.stream(
-            series,
-            block,
-            matrix.values.chunks_mut(block * k),
-            |rows, centres, side, places| {
-                let write =
-                    |index: usize, centre, distance| rows[places[index] * k + centre] = distance;
-                centres.within(side, |_| Match::NONE.distance, write)
-            },
-        )?;
+        self.stream(series, block, matrix.values.chunks_mut(block * k), |rows, indices| {
+            self.meet(series, indices, |Meeting { series, places, centres, centre_indices }| {
+                let write = |index: usize, centre: usize, distance| {
+                    rows[places[index] * k + centre_indices[centre]] = distance;
+                };
+                centres.within(series, |_| Match::NONE.distance, write)
+            })
+        })?;
         Ok(matrix)
     }
 
@@ -142,49 +159,77 @@ impl SbdModel {
         block_size(series.count(), samples)
     }
 
-    /// Visits the series of each block in groups of about one length, with the block's output and
-    /// the group's places in the block.
+    /// Visits each block of series, with its output.
     fn stream<T: Send>(
         &self,
         series: &Series,
         block: usize,
         outputs: impl Iterator<Item = T>,
-        visit: impl Fn(&mut T, &Centres, Side, &[usize]) -> Result<()> + Sync,
+        visit: impl Fn(T, Range<usize>) -> Result<()> + Sync,
     ) -> Result<()> {
         self.options.check(series, &self.centres)?;
         runtime::begin("series", series.count());
-        runtime::map(outputs.zip((0..).step_by(block)), |(mut output, first)| {
-            let indices = first..series.count().min(first + block);
-            for mut group in group_by_length(series, indices, |_| block) {
-                let shapes = Shapes::of(series, group.iter().copied(), self.options.shared_scale)?;
-                let centres = self.prepared_for(shapes.longest())?;
-                let spectra = centres.plan.y_spectra(&shapes)?;
-                group.iter_mut().for_each(|index| *index -= first);
-                visit(&mut output, &centres, Side::new(&shapes, &spectra), &group)?;
-                runtime::advance(group.len());
-            }
-            Ok(())
+        runtime::map(outputs.zip((0..).step_by(block)), |(output, first)| {
+            let end = series.count().min(first + block);
+            visit(output, first..end).map(|()| runtime::advance(end - first))
         })?;
         Ok(())
     }
 
-    fn prepared_for(&self, length: usize) -> Result<Arc<Centres>> {
-        // A few lengths serve for all: the centres' own, and steps of at most an eighth from it.
-        let longest = self.centres.longest();
-        let step = (length.max(longest) / 8).next_power_of_two() / 2;
-        let length = match length.checked_sub(longest) {
-            Some(excess) => longest + excess.next_multiple_of(step.max(1)),
-            None => longest - (longest - length) / step.max(1) * step.max(1),
-        };
-        let kept = self.prepared.try_lock().ok().and_then(|kept| kept.get(&length).cloned());
+    fn nearest(&self, series: &Series, block: Range<usize>) -> Result<Vec<Match>> {
+        let mut best = vec![Match::NONE; block.len()];
+        self.meet(series, block, |Meeting { series, places, centres, centre_indices }| {
+            let moves = Moves::new(vec![0.0; centre_indices.len()]);
+            let mut matches = vec![Match::NONE; places.len()];
+            centres.assign(series, &mut matches, &mut moves.no_ceilings(places.len()), &moves)?;
+            for (&place, found) in places.iter().zip(matches) {
+                let found = found.renumbered(centre_indices);
+                if found.beats(&best[place]) {
+                    best[place] = found;
+                }
+            }
+            Ok(())
+        })?;
+        Ok(best)
+    }
+
+    /// Brings the series of a block, in groups of about one length, to each group of centres.
+    fn meet(
+        &self,
+        series: &Series,
+        block: Range<usize>,
+        mut visit: impl FnMut(Meeting) -> Result<()>,
+    ) -> Result<()> {
+        for mut places in group_by_length(series, block.clone(), |_| usize::MAX) {
+            let shapes = Shapes::of(series, places.iter().copied(), self.options.shared_scale)?;
+            places.iter_mut().for_each(|index| *index -= block.start);
+            for group in &self.groups {
+                let centres = &*self.prepared_for(group, shapes.longest())?;
+                let spectra = centres.plan.y_spectra(&shapes)?;
+                let series = Side::new(&shapes, &spectra);
+                visit(Meeting {
+                    series,
+                    places: &places,
+                    centres,
+                    centre_indices: &group.indices,
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn prepared_for(&self, group: &CentreGroup, length: usize) -> Result<Arc<Centres>> {
+        let length = planned_length(group.longest, length);
+        // Never wait for the lock: a fork may have left it held by a thread that is gone.
+        let kept = group.prepared.try_lock().ok().and_then(|kept| kept.get(&length).cloned());
         if let Some(centres) = kept {
             return Ok(centres);
         }
-        let shapes = Shapes::of(&self.centres, 0..self.centres.count(), self.options.shared_scale)?;
-        let plan = Plan::new(longest, length, shapes.channels(), self.options);
+        let indices = group.indices.iter().copied();
+        let shapes = Shapes::of(&self.centres, indices, self.options.shared_scale)?;
+        let plan = Plan::new(group.longest, length, shapes.channels(), self.options);
         let centres = Arc::new(Centres::new(shapes, plan)?);
-        // Never wait for the lock: a fork may have left it held by a thread that is gone.
-        if let Ok(mut kept) = self.prepared.try_lock() {
+        if let Ok(mut kept) = group.prepared.try_lock() {
             kept.insert(length, centres.clone());
         }
         Ok(centres)
@@ -195,12 +240,4 @@ impl SbdModel {
 /// task. `samples` is what one series takes when it is transformed.
 pub(crate) fn block_size(n_series: usize, samples: usize) -> usize {
     ((1 << 16) / samples).min((n_series / 32).max(16)).clamp(2, 256) / 2 * 2
-}
-
-fn nearest(centres: &Centres, series: Side) -> Result<Vec<Match>> {
-    let (count, moves) =
-        (series.shapes.count(), Moves::new(vec![0.0; centres.side().shapes.count()]));
-    let mut matches = vec![Match::NONE; count];
-    centres.assign(series, &mut matches, &mut moves.no_ceilings(count), &moves)?;
-    Ok(matches)
 }

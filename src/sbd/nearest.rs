@@ -65,7 +65,12 @@ impl Match {
         (self.centre != u32::MAX).then_some(self.centre as usize)
     }
 
-    fn beats(&self, other: &Self) -> bool {
+    /// The match with its centre's index among all centres, given those of the ones it is from.
+    pub fn renumbered(self, indices: &[usize]) -> Self {
+        self.centre().map_or(self, |centre| Self { centre: indices[centre] as u32, ..self })
+    }
+
+    pub fn beats(&self, other: &Self) -> bool {
         (grade(self.distance), self.centre) < (grade(other.distance), other.centre)
     }
 }

@@ -75,6 +75,11 @@ impl Shapes {
         self.channels
     }
 
+    #[cfg(feature = "python")]
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.values) + size_of_val(&*self.entries)
+    }
+
     pub fn longest(&self) -> usize {
         self.entries.iter().map(|entry| entry.length as usize).max().unwrap_or(0)
     }

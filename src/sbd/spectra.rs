@@ -27,6 +27,15 @@ pub(super) fn transform_size(needed: usize) -> usize {
     [1, 3, 5, 9, 27, 81].map(with_odd).into_iter().min().unwrap_or(needed)
 }
 
+/// The length to plan for in place of `y_length`, so that a few plans serve every `y` against one
+/// `x`: that of `x`, a quarter of it and so on down, and steps of at most an eighth from it up.
+pub(crate) fn planned_length(x_length: usize, y_length: usize) -> usize {
+    match y_length.checked_sub(x_length) {
+        Some(excess) => x_length + excess.next_multiple_of((y_length / 16).next_power_of_two()),
+        None => x_length >> (2 * (x_length / y_length).ilog(4)),
+    }
+}
+
 /// The transforms that correlate any `x` and `y` up to some lengths.
 #[derive(Clone)]
 pub(crate) struct Plan {
@@ -34,6 +43,8 @@ pub(crate) struct Plan {
     pub(super) size: usize,
     /// `x` is delayed by this much, so that the earliest shift comes first in the output.
     pub(super) lead: usize,
+    /// The samples of `y` that the transform has room for. Any later ones never meet `x`.
+    y_room: usize,
     forward: Arc<dyn RealToComplex<f32>>,
     pub(super) inverse: Arc<dyn Fft<f32>>,
     /// The most by which a correlation in `f32` may be off.
@@ -49,19 +60,24 @@ impl Plan {
         }
         let shifts = options.shifts(x_length, y_length);
         let (lead, latest) = (-shifts.start() as usize, *shifts.end() as usize);
+        // Under a limit on shifts, the shorter series reaches only so far into the longer.
+        let (x_reached, y_reached) =
+            (x_length.min(y_length + latest), y_length.min(x_length + lead));
         let size = match options.circular {
             true => (2 * LANES).next_multiple_of(x_length),
-            false => transform_size((x_length + lead).max(y_length + latest)),
+            false => transform_size((x_reached + lead).max(y_reached + latest)),
         };
+        let y_room = if options.circular { size } else { size - latest };
         let (forward, inverse) = PLANNERS.with_borrow_mut(|(real, complex)| {
             (real.plan_fft_forward(size), complex.plan_fft_inverse(size))
         });
         // The transforms round at each of their stages, and the product at each channel.
         let error = f32::EPSILON * (16 + 3 * size.ilog2() as usize + channels) as f32;
-        Self { options, size, lead, forward, inverse, error }
+        Self { options, size, lead, y_room, forward, inverse, error }
     }
 
-    /// Bins `1..=size/2` are stored. Bin 0 is zero, as every series is centred.
+    /// Bins `1..=size/2` are stored. Bin 0 of a product is zero, as one series of a pair is
+    /// always whole, and so centred.
     pub(super) fn bins(&self) -> usize {
         self.size / 2
     }
@@ -89,7 +105,7 @@ impl Plan {
 
     /// The spectra of series in the role of `y`.
     pub fn y_spectra(&self, shapes: &Shapes) -> Result<Spectra> {
-        self.transform(shapes, 1.0, narrow)
+        self.transform(shapes, 1.0, |channel, signal| narrow(channel, &mut signal[..self.y_room]))
     }
 
     fn transform(
@@ -137,6 +153,11 @@ impl Spectra {
     #[inline]
     pub fn get(&self, index: usize) -> &[f32] {
         &self.values[index * self.stride..][..self.stride]
+    }
+
+    #[cfg(feature = "python")]
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.values)
     }
 
     /// The number of magnitudes of one series.

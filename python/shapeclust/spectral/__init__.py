@@ -18,8 +18,6 @@ from shapeclust.results import Result
 from shapeclust.series import SeriesSet
 from shapeclust.trials import Trial, common_fields
 
-_OCTAVES_IN_A_BAND = 2
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SpectralResult(Result):
@@ -37,30 +35,15 @@ class SpectralResult(Result):
     _support: SeriesSet
 
     @cached_property
-    def _model(self) -> list[tuple[_core.SbdModel, NDArray[np.int64]]]:
-        """The training series as centres, and their labels followed by a constant series' -1.
-
-        A model pads all its centres to the longest, so each band of lengths has its own.
-        """
-        # A model needs a centre, and nothing is nearest to a constant one.
-        shaped = np.flatnonzero(self.labels >= 0) if self.sizes.any() else np.array([0])
-        lengths = self._support.lengths[shaped]
-        bands = np.log2(lengths.max() / lengths) // _OCTAVES_IN_A_BAND
-        return [
-            (_core.SbdModel(self._support[rows], self.params), np.append(self.labels[rows], -1))
-            for rows in (shaped[bands == band] for band in np.unique(bands))
-        ]
+    def _model(self) -> _core.SbdModel:
+        """The training series as centres. Nothing is nearest to a constant one."""
+        return _core.SbdModel(self._support, self.params)
 
     def predict(
         self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
     ) -> NDArray[np.int64]:
-        series = read(X, "X", self.layout)
-        found, least = np.full(len(series), -1, dtype=np.int64), np.full(len(series), np.inf)
-        for model, labels in self._model:
-            nearest, distances, _ = model.assign(series, control(n_threads, progress))
-            found = np.where(distances < least, labels[nearest], found)
-            least = np.minimum(distances, least)
-        return found
+        nearest = self._model.predict(read(X, "X", self.layout), control(n_threads, progress))
+        return np.where(nearest >= 0, self.labels[nearest], -1)
 
 
 def sbd_spectral(
