@@ -15,6 +15,8 @@ pub(crate) struct Assign {
     pub centroids: Vec<f64>,
     /// How far each centroid has moved since the last assignment.
     pub moves: Vec<f32>,
+    /// The centroids whose sign needs bounds that are new, and not just moved on.
+    pub doubted: Vec<bool>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,7 +43,7 @@ impl Pass for Assign {
         let zero = || Assigned { tally: Tally::empty(k), signs: vec![SignCheck::default(); k] };
         shard.fold(state, zero, |sum, chunk, standing| {
             centres.meet(chunk, |centres, series| {
-                centres.realign(series, &mut standing.matches, &self.moves)?;
+                centres.realign(series, &mut standing.matches, &self.moves, &self.doubted)?;
                 SignCheck::add(&mut sum.signs, chunk, standing);
                 let ceilings = Arc::make_mut(&mut standing.ceilings);
                 if ceilings.is_empty() {

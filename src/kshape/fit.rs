@@ -19,6 +19,8 @@ pub(crate) struct Fit<'a, B> {
     pub(super) cut: Cut,
     /// The hash of the rows that each centroid was extracted from.
     pub(super) refined_from: Vec<Option<u64>>,
+    /// By how much each centroid's sign is known to beat the other, in mean SBD.
+    pub(super) sign_leads: Vec<f64>,
 }
 
 impl<'a, B: Blocks + Sync> Fit<'a, B> {
@@ -60,7 +62,8 @@ impl<'a, B: Blocks + Sync> Fit<'a, B> {
     fn new(blocks: B, job: &'a Job) -> Self {
         let k = job.n_clusters;
         let (centroids, refined_from) = (vec![0.0; k * job.width()], vec![None; k]);
-        Self { blocks, centroids, tally: Tally::empty(k), job, cut: Cut::NONE, refined_from }
+        let (tally, sign_leads) = (Tally::empty(k), vec![0.0; k]);
+        Self { blocks, centroids, tally, job, cut: Cut::NONE, refined_from, sign_leads }
     }
 
     /// Returns the inertia, if the start has centroids.
@@ -89,7 +92,10 @@ impl<'a, B: Blocks + Sync> Fit<'a, B> {
     /// Assigns and trims. If a moved centroid proves to have the wrong sign, it assigns again.
     fn assign(&mut self, moves: Vec<f32>) -> Result<()> {
         let unchecked: Vec<bool> = moves.iter().copied().map(is_continued).collect();
-        let assigned = self.blocks.run(&Assign { centroids: self.centroids.clone(), moves })?;
+        let leads = moves.iter().zip(&self.sign_leads);
+        let doubted = leads.map(|(&moved, &lead)| f64::from(moved) > lead).collect();
+        let centroids = self.centroids.clone();
+        let assigned = self.blocks.run(&Assign { centroids, moves, doubted })?;
         let negated = self.settle_signs(&unchecked, &assigned.signs)?;
         if negated.contains(&true) {
             return self

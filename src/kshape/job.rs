@@ -88,8 +88,9 @@ impl Job {
         self.census.width()
     }
 
-    /// Whether clusters are so large, and series so short, that their scatter matrices pay.
-    pub(super) fn keeps_scatter(&self) -> bool {
+    /// Whether series are so short, and clusters so large, that distant blocks had better send their
+    /// scatter matrices than take a pass for each product.
+    pub(super) fn sends_scatters(&self) -> bool {
         self.width() <= 256 && self.census.n_counted >= 4 * self.n_clusters * self.width()
     }
 

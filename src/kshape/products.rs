@@ -1,7 +1,7 @@
 //! The matrix `M = Qᵀ XᵀX Q`, whose top eigenvector is a cluster's centroid. `X` holds the
 //! cluster's rows, and `Q` centres each channel.
 //!
-//! For many short series `M` is kept, and updated by the few rows that change. Otherwise it is
+//! Once few of a large cluster's rows change, `M` is kept and updated by those. Otherwise it is
 //! only ever applied to a vector, member by member.
 
 use std::sync::Arc;
@@ -25,6 +25,10 @@ const STRIP: usize = 64;
 pub(crate) struct Scatter(pub(super) Arc<Vec<f64>>);
 
 impl Scatter {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn times(&self, vector: &[f64]) -> Vec<f64> {
         let mut product = vec![0.0; vector.len()];
         vectorized!(simd => for (i, row) in self.0.chunks(vector.len()).enumerate() {
@@ -37,9 +41,9 @@ impl Scatter {
 
 impl Merge for Scatter {
     fn merge(&mut self, later: Self) {
-        if self.0.is_empty() {
+        if self.is_empty() {
             *self = later;
-        } else if !later.0.is_empty() {
+        } else if !later.is_empty() {
             let sums = Arc::make_mut(&mut self.0).iter_mut();
             sums.zip(later.0.iter()).for_each(|(sum, later)| *sum += later);
         }
@@ -47,10 +51,10 @@ impl Merge for Scatter {
 }
 
 /// Makes each cluster's `M` take in its new rows and give up its departed ones.
-pub(super) fn update_scatters(shard: &Shard, clusters: &mut [ClusterRows]) -> Result<()> {
+pub(super) fn update_scatters(shard: &Shard, clusters: Vec<&mut ClusterRows>) -> Result<()> {
     let n_rows: usize = clusters.iter().map(|cluster| cluster.members.len()).sum();
     // A task must outweigh the matrix that it fills.
-    let task_size = (n_rows / 16).max(128);
+    let task_size = (n_rows / 16).max(128).max(2 * shard.census().width());
     runtime::map(clusters, |cluster| {
         let arrived = std::mem::take(&mut cluster.members);
         let departed = std::mem::take(&mut cluster.departed);

@@ -3,7 +3,7 @@
 use super::fit::Fit;
 use super::lanczos::{Lanczos, unit};
 use super::products::Multiply;
-use super::rows::Gather;
+use super::rows::{Gather, Scatters};
 use super::shard::Blocks;
 use super::sign::negate;
 use crate::error::Result;
@@ -41,8 +41,12 @@ impl<B: Blocks + Sync> Fit<'_, B> {
     /// The top eigenvector of `M` for each cluster whose rows have changed.
     fn eigenvectors(&mut self, drifts: Vec<i32>) -> Result<Vec<(usize, Vec<f64>)>> {
         let job = self.job;
-        let scatters =
-            self.blocks.run(&Gather { drifts, cut: self.cut, scatter: job.keeps_scatter() })?;
+        let wanted = match self.blocks.at_hand() {
+            Some(_) => Scatters::WhereCheaper,
+            None if job.sends_scatters() => Scatters::All,
+            None => Scatters::None,
+        };
+        let scatters = self.blocks.run(&Gather { drifts, cut: self.cut, scatters: wanted })?;
         let clusters = self.tally.clusters.iter().zip(&mut self.refined_from);
         let changed: Vec<bool> = clusters
             .map(|(tally, from)| from.replace(tally.rows) != Some(tally.rows) && tally.weight > 0.0)
@@ -60,7 +64,7 @@ impl<B: Blocks + Sync> Fit<'_, B> {
             vectorized!(simd => add_scaled(simd, &mut start, JITTER, &job.noise));
             Lanczos::new(start, tally.clusters[cluster].weight)
         };
-        if job.keeps_scatter() {
+        if wanted == Scatters::All {
             return runtime::map(chosen, |c| {
                 Ok((c, solver(c).solve(|v| Ok(scatters[c].times(v)))?))
             });
@@ -70,7 +74,11 @@ impl<B: Blocks + Sync> Fit<'_, B> {
             Some((shard, state)) => {
                 let clusters = state.clusters.iter_mut().enumerate().filter(|&(c, _)| changed[c]);
                 runtime::map(clusters, |(c, rows)| {
-                    Ok((c, solver(c).solve(|v| rows.times(shard, v))?))
+                    let times = |v: &[f64]| match scatters[c].is_empty() {
+                        true => rows.times(shard, v),
+                        false => Ok(scatters[c].times(v)),
+                    };
+                    Ok((c, solver(c).solve(times)?))
                 })
             }
             None => solve_together(

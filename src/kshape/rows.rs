@@ -9,6 +9,9 @@ use super::tally::Cut;
 use crate::error::Result;
 use crate::runtime;
 
+/// At this width, adding a row to a scatter matrix costs as much as all its products in a refinement.
+const BREAK_EVEN_WIDTH: usize = 160;
+
 /// The cluster that a series is a row of, and at which shift.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Row {
@@ -46,13 +49,22 @@ impl ClusterRows {
     }
 }
 
-/// Turns the assignment into rows and, if asked, returns each cluster's scatter matrix.
+/// Which clusters keep a scatter matrix. The others multiply member by member.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Scatters {
+    None,
+    /// Those for which it is the cheaper way just now.
+    WhereCheaper,
+    All,
+}
+
+/// Turns the assignment into rows, and returns the scatter matrices that are kept.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Gather {
     /// For each cluster, what to subtract from its members' shifts.
     pub drifts: Vec<i32>,
     pub cut: Cut,
-    pub scatter: bool,
+    pub scatters: Scatters,
 }
 
 impl Pass for Gather {
@@ -62,14 +74,22 @@ impl Pass for Gather {
     fn run(&self, shard: &Shard, state: &mut State) -> Result<Vec<Scatter>> {
         let changes = self.update_rows(shard, state)?;
         state.clusters.resize_with(self.drifts.len(), ClusterRows::default);
-        let mut afresh = Vec::new();
+        let (mut afresh, mut kept) = (Vec::new(), Vec::new());
         for (cluster, change) in state.clusters.iter_mut().zip(changes) {
             cluster.turnover += change.arrived_weight;
+            let has_scatter = !cluster.scatter.is_empty();
+            let keeps = match self.scatters {
+                Scatters::WhereCheaper => {
+                    change.favours_scatter(shard.census().width(), has_scatter)
+                }
+                choice => choice == Scatters::All,
+            };
             // Starting over is cheaper if most rows changed, and more exact if heavy ones left.
-            let anew = !self.scatter
-                || change.arrived.len() + change.departed.len() > change.size
+            let anew = !(keeps && has_scatter)
+                || change.count() > change.size
                 || cluster.turnover > 1e3 * change.weight;
             afresh.push(anew);
+            kept.push(keeps);
             if anew {
                 *cluster = ClusterRows { turnover: change.weight, ..ClusterRows::default() };
                 cluster.members.reserve(change.size);
@@ -80,9 +100,11 @@ impl Pass for Gather {
         if afresh.contains(&true) {
             list_members(state, &afresh);
         }
-        if self.scatter {
-            update_scatters(shard, &mut state.clusters)?;
-        }
+        let clusters = state.clusters.iter_mut().zip(kept);
+        update_scatters(
+            shard,
+            clusters.filter_map(|(rows, keeps)| keeps.then_some(rows)).collect(),
+        )?;
         Ok(state.clusters.iter().map(|cluster| cluster.scatter.clone()).collect())
     }
 }
@@ -95,6 +117,19 @@ struct Change {
     arrived: Vec<Member>,
     arrived_weight: f64,
     departed: Vec<Member>,
+}
+
+impl Change {
+    fn count(&self) -> usize {
+        self.arrived.len() + self.departed.len()
+    }
+
+    /// Whether to update a scatter matrix by these rows, rather than go over all the members for
+    /// each product. Building one takes all the rows, and so waits until that is half the cost.
+    fn favours_scatter(&self, width: usize, has_scatter: bool) -> bool {
+        let cost = self.count().min(self.size) * width / BREAK_EVEN_WIDTH + width;
+        cost * if has_scatter { 1 } else { 2 } <= self.size
+    }
 }
 
 impl Merge for Change {
@@ -128,7 +163,7 @@ impl Gather {
                         changes[centre].weight += weight;
                     }
                     let before = std::mem::replace(&mut standing.rows[index], row);
-                    if self.scatter && before != row {
+                    if self.scatters != Scatters::None && before != row {
                         let member =
                             |shift| Member { chunk: number as u32, index: index as u32, shift };
                         if let Some(change) = changes.get_mut(before.cluster as usize) {

@@ -2,6 +2,7 @@
 //!
 //! A centroid that continues an older one nearly always keeps that one's sign. So the assignment
 //! goes ahead with it and returns a bound on the other sign, which is scored only if in doubt.
+//! The bound loosens by each move, and the assignment renews it when a move outgrows the lead.
 
 use serde::{Deserialize, Serialize};
 
@@ -110,6 +111,10 @@ impl<B: Blocks + Sync> Fit<'_, B> {
         chosen: &[bool],
         checks: &[SignCheck],
     ) -> Result<Vec<bool>> {
+        for cluster in (0..chosen.len()).filter(|&cluster| chosen[cluster]) {
+            let SignCheck { total, least_if_negated, weight } = checks[cluster];
+            self.sign_leads[cluster] = (least_if_negated - total) / weight;
+        }
         let mut negated: Vec<bool> =
             chosen.iter().zip(checks).map(|(&is, check)| is && check.is_in_doubt()).collect();
         if !negated.contains(&true) {
@@ -122,6 +127,7 @@ impl<B: Blocks + Sync> Fit<'_, B> {
             let (gain, channels) =
                 (checks[cluster].total - others[cluster].total, self.job.census.channels);
             let is_tie = gain.abs() <= TIE * checks[cluster].weight;
+            self.sign_leads[cluster] = gain.abs() / checks[cluster].weight;
             let centroid = self.centroid(cluster);
             *negated = if is_tie { starts_negative(centroid, channels) } else { gain > 0.0 };
             if *negated {

@@ -145,8 +145,15 @@ impl Centres {
     /// [`UNBOUNDED`].
     ///
     /// Once centres move little, the best shift stays ahead of its rivals by more than the move,
-    /// and one inner product takes the place of a transform.
-    pub fn realign(&self, series: Side, matches: &mut [Match], moves: &[f32]) -> Result<()> {
+    /// and one inner product takes the place of a transform. The matches of a `renewed` centre get
+    /// the transform anyway, and so tight bounds on their rivals.
+    pub fn realign(
+        &self,
+        series: Side,
+        matches: &mut [Match],
+        moves: &[f32],
+        renewed: &[bool],
+    ) -> Result<()> {
         let mut open = Vec::with_capacity(matches.len());
         vectorized!(simd => for (index, held) in matches.iter_mut().enumerate() {
             let Some(centre) = held.centre().filter(|&centre| moves[centre] > 0.0) else { continue };
@@ -156,7 +163,7 @@ impl Centres {
             }
             held.rivals.other_shifts += moves[centre];
             held.rivals.negated += moves[centre];
-            if held.rivals.other_shifts < floor(held.distance) {
+            if !renewed[centre] && held.rivals.other_shifts < floor(held.distance) {
                 series.shapes.get((index + 4).min(series.shapes.count() - 1)).prefetch(simd);
                 let (x, y) = (self.shapes.get(centre), series.shapes.get(index));
                 held.distance = align_at(simd, x, y, held.shift as isize, self.plan.options.circular).distance;
