@@ -71,15 +71,18 @@ impl Screen {
                 let second = (x.spectra.get(second.0), y.spectra.get(second.1));
                 multiply(simd, plan, first, second, &mut products[slot * plan.size..][..plan.size]);
             });
+            // Cold data is asked for a little at a time, one step before it is needed.
+            let mut upcoming = items.iter().skip((number + 1) * 2 * self.batch);
             if y.is_cold {
-                let upcoming = items.chunks(2 * self.batch).nth(number + 1).unwrap_or_default();
-                vectorized!(simd => for item in upcoming {
-                    prefetch(simd, y.spectra.get(locate(item).1));
+                vectorized!(simd => for item in batch {
                     y.shapes.get(locate(item).1).prefetch(simd);
                 });
             }
             plan.inverse.process_with_scratch(products, &mut self.scratch);
             for (slot, item) in batch.iter().enumerate() {
+                if let Some(next) = upcoming.next().filter(|_| y.is_cold) {
+                    vectorized!(simd => prefetch(simd, y.spectra.get(locate(next).1)));
+                }
                 let (i, j) = locate(item);
                 let (x, y) = (x.shapes.get(i), y.shapes.get(j));
                 let shifts = plan.options.shifts(x.length, y.length);
