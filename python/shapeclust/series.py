@@ -151,7 +151,8 @@ class SeriesSet:
             padded = self.values.astype(np.float64).reshape(shape)
         else:
             padded = np.full(shape, np.nan)
-            padded[np.arange(shape[1]) < self.lengths[:, None]] = self.values
+            is_sample = np.arange(shape[1] * shape[2]) < shape[2] * self.lengths[:, None]
+            padded.reshape(-1)[is_sample.ravel()] = self.values.ravel()
         return padded if self.layout.has_channels else padded.reshape(shape[:2])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:

@@ -14,9 +14,8 @@ const SAMPLE_SIZE: usize = 128;
 /// median length; 1 if all series are the same.
 pub fn sigma_gak(series: &Series) -> Result<f64> {
     let sample = random_subset(SAMPLE_SEED, series.count(), SAMPLE_SIZE);
-    let mut lengths: Vec<usize> = (0..series.count()).map(|index| series.length(index)).collect();
-    lengths.sort_unstable();
-    let length = lengths[(lengths.len() - 1) / 2].midpoint(lengths[lengths.len() / 2]);
+    let (low, high) = middle_two((0..series.count()).map(|index| series.length(index)).collect());
+    let length = low.midpoint(high);
     let rows = runtime::map(sample, |index| stretched(series, index, length))?;
     let unit = rows.iter().map(|row| largest_difference(row, &rows[0])).fold(0.0, f64::max);
     let mut distances = Vec::new();
@@ -32,9 +31,20 @@ pub fn sigma_gak(series: &Series) -> Result<f64> {
         }
     }
     distances.retain(|&distance| distance > 0.0);
-    let Some(last) = distances.len().checked_sub(1) else { return Ok(1.0) };
-    let mut ranked = |rank: usize| *distances.select_nth_unstable_by(rank, f64::total_cmp).1;
-    Ok(ranked(last / 2).midpoint(ranked(last.div_ceil(2))).clamp(f64::MIN_POSITIVE, f64::MAX))
+    if distances.is_empty() {
+        return Ok(1.0);
+    }
+    // Positive numbers are in the order of their bits, which are quicker to compare.
+    let (low, high) = middle_two(distances.into_iter().map(f64::to_bits).collect());
+    Ok(f64::from_bits(low).midpoint(f64::from_bits(high)).clamp(f64::MIN_POSITIVE, f64::MAX))
+}
+
+/// The two values whose midpoint is the median.
+fn middle_two<T: Ord + Copy>(mut values: Vec<T>) -> (T, T) {
+    let count = values.len();
+    let (below, &mut high, _) = values.select_nth_unstable(count / 2);
+    let low = below.iter().max().filter(|_| count.is_multiple_of(2));
+    (*low.unwrap_or(&high), high)
 }
 
 /// A series interpolated linearly at `length` evenly spaced points.
@@ -57,7 +67,8 @@ fn stretched(series: &Series, index: usize, length: usize) -> Result<Vec<f64>> {
 }
 
 fn largest_difference(x: &[f64], y: &[f64]) -> f64 {
-    x.iter().zip(y).map(|(x, y)| (x - y).abs()).fold(0.0, f64::max)
+    let bits = |(x, y): (&f64, &f64)| (x - y).abs().to_bits();
+    f64::from_bits(vectorized!(_ => x.iter().zip(y).map(bits).fold(0, u64::max)))
 }
 
 /// Differences are squared in a `unit` of their own size, so that 1e200 and 1e-200 are like 1.

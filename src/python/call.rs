@@ -14,6 +14,9 @@ const BAR_DELAY: Duration = Duration::from_secs(2);
 /// Below this rough number of nanoseconds, starting threads costs more than they save.
 const WORTH_THREADS: f64 = 2e5;
 
+/// Below this, a call ends before anyone could interrupt it, and needs no thread to watch it.
+const WORTH_WATCHING: f64 = 2e6;
+
 /// The `(n_threads, progress)` of a public call.
 #[derive(FromPyObject, Clone, Copy)]
 pub struct Control(Option<usize>, Option<bool>);
@@ -30,11 +33,14 @@ impl Control {
         work: impl FnOnce() -> crate::Result<T> + Send,
     ) -> PyResult<T> {
         let Self(n_threads, progress) = self;
-        let result = if nanoseconds < WORTH_THREADS && progress != Some(true) {
-            py.detach(|| Runtime::sequential().install(work))
+        // Made and dropped under the GIL, so that no fork finds the pool's lock held.
+        let runtime = match nanoseconds < WORTH_THREADS {
+            true => Runtime::sequential(),
+            false => Runtime::new(n_threads)?,
+        };
+        let result = if nanoseconds < WORTH_WATCHING && progress != Some(true) {
+            py.detach(|| runtime.install(work))
         } else {
-            // Made and dropped under the GIL, so that no fork finds the pool's lock held.
-            let runtime = Runtime::new(n_threads)?;
             let mut watch = Watch::new(&runtime, progress);
             let result = py.detach(|| watch.during(work));
             watch.finish(py, result.as_ref().is_ok_and(Result::is_ok))?;
@@ -107,6 +113,11 @@ pub mod cost {
 
     pub fn reading(x: &Series) -> f64 {
         2.0 * x.size() as f64
+    }
+
+    /// One step of k-Shape for one cluster, whose centroid is as long as the longest series.
+    pub fn centroid(x: &Series) -> f64 {
+        8.0 * (x.count() * x.longest() * x.channels()) as f64
     }
 
     pub fn sbd_pairs(x: &Series, y: &Series) -> f64 {

@@ -110,7 +110,7 @@ pub fn shape_extraction<'py>(
     let (members, onto) = (x.named("X")?, optional(&reference, "reference")?);
     let (x, reference, weights) = (&members.series, series_of(&onto), slice_of(&sample_weight)?);
     let work = || crate::shape_extraction(x, reference, weights, options);
-    let cost = 4.0 * (cost::reading(x) + x.count() as f64 * reference.map_or(0.0, cost::reading));
+    let cost = cost::centroid(x) + x.count() as f64 * reference.map_or(0.0, cost::centroid);
     Ok(control.run(py, cost, &[Some(&members)], work)?.into_pyarray(py))
 }
 
@@ -118,7 +118,8 @@ pub fn shape_extraction<'py>(
 pub fn sigma_gak(py: Python, x: Input, control: Control) -> PyResult<f64> {
     let input = x.named("X")?;
     let x = &input.series;
-    let cost = cost::reading(x) * x.count().min(128) as f64 / 40.0;
+    let (sampled, samples) = (x.count().min(128) as f64, (x.size() / x.count()) as f64);
+    let cost = 0.05 * sampled * sampled * samples + 2.0 * x.count() as f64;
     control.run(py, cost, &[Some(&input)], || crate::sigma_gak(x))
 }
 

@@ -54,8 +54,8 @@ pub fn kshape<'py>(
     let config = params.extract::<KShapeParams>()?.config(&init, params.extract()?)?;
     let config = KShapeConfig { sample_weight: slice_of(&sample_weight)?, ..config };
     let (x, trials) = (&input.series, as_trials(trials));
-    let cost =
-        1e2 * config.n_init as f64 * (x.count() * x.longest() * x.channels() * trials.len()) as f64;
+    let n_clusters: f64 = trials.iter().map(|trial| trial.n_clusters as f64).sum();
+    let cost = 4.0 * config.n_init as f64 * n_clusters * cost::centroid(x);
     let results = control.run(py, cost, &[Some(&input), init.as_ref()], || {
         crate::kshape_trials(x, &config, &trials)
     })?;

@@ -217,8 +217,18 @@ impl MagnitudeBound {
         self.factor * total.reduce_sum() + self.error
     }
 
-    /// The bounds for all pairs, a row for each `x`, in one matrix product.
+    /// The bounds for all pairs, a row for each `x`.
     pub fn of_all<'a>(&self, x: &'a [f32], y: &'a [f32], width: usize) -> Vec<f32> {
+        // A matrix product first packs its operands, which few rows do not repay.
+        if x.len().min(y.len()) <= 32 * width {
+            let mut bounds = Vec::with_capacity(x.len() / width * y.len() / width);
+            vectorized!(simd => for x in x.chunks(width) {
+                for y in y.chunks(width) {
+                    bounds.push(self.of(simd, x, y));
+                }
+            });
+            return bounds;
+        }
         let as_rows = |values| {
             ArrayView2::from_shape((<[f32]>::len(values) / width, width), values)
                 .expect("rows are whole")
