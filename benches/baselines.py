@@ -51,8 +51,13 @@ def sbd_neighbors(X, n_neighbors):
 
 
 def shape_extraction(X):
+    """The top eigenvector, with the sign that has the lower total SBD to the series."""
     rows = z_normalize(X)
-    return z_normalize(np.linalg.eigh(rows.T @ rows).eigenvectors[:, -1])
+    centroid = z_normalize(np.linalg.eigh(rows.T @ rows).eigenvectors[:, -1])
+    (spectra, n_fft), (spectrum, _) = _unit_spectra(X), _unit_spectra(centroid[None])
+    correlations = fft.irfft(spectra * spectrum.conj(), n_fft, overwrite_x=True)
+    is_better = correlations.max(axis=1).sum() >= -correlations.min(axis=1).sum()
+    return centroid if is_better else -centroid
 
 
 def median_distance(X, n_sampled=128):

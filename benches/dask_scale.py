@@ -7,7 +7,6 @@ temporary disk, and prints Markdown.
 import argparse
 import tempfile
 import time
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
@@ -17,28 +16,13 @@ import numpy as np
 import shapeclust as sc
 import shapeclust.dask as scd
 import zarr
-from distributed import Client, LocalCluster
+from harness.cluster import scattered, two_workers
 from harness.data import plant, planted
 from shapeclust.dask.remote import RemoteBlocks
 
 K = 10
 MILLION_ITERATIONS = 20
 STORE_LIMIT, STORE_LENGTH, STORE_CHUNK, STORE_ITERATIONS = 450_000_000, 128, 10_000, 2
-
-
-@contextmanager
-def two_workers(memory_limit):
-    cluster = LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-        memory_limit=memory_limit,
-    )
-    with cluster, Client(cluster) as client:
-        scd.kshape_fd(da.from_array(planted(5000, 56)), 2, n_init=1, max_iter=1)  # For imports.
-        yield client
 
 
 @dataclass
@@ -117,9 +101,7 @@ of the faster runs, without and with computing the lazy labels. The target is at
             seconds, local = timed(sc.kshape_fd, X, K, n_threads=2, progress=False, **options)
             local_times.append(seconds)
         with two_workers("6GB") as client:
-            parts = client.scatter(np.split(X, 16))
-            shape = (len(X) // 16, length)
-            lazy = da.concatenate([da.from_delayed(part, shape, X.dtype) for part in parts])
+            lazy = scattered(client, X, 16)
             for _ in range(2):
                 seconds, result, passes = watched_fit(client, lazy, K, **options)
                 labelling, labels = timed(result.labels.compute)

@@ -1,6 +1,7 @@
 """Time every public call on inputs that nothing was tuned to, and list the worst gaps first."""
 
 import gc
+import math
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -16,7 +17,7 @@ from harness.timing import Timed, typical
 
 from sections.sweep import inputs, wrappers
 from sections.sweep.calls import Call, all_calls
-from sections.sweep.inputs import TINY, USUAL, USUAL_FOR_KERNELS, Case
+from sections.sweep.inputs import TINY, USUAL, USUAL_FOR_DASK, USUAL_FOR_KERNELS, Case
 
 BUDGET = 0.04
 WRAPPER_BUDGET = 0.2
@@ -25,6 +26,7 @@ LONGEST_WITH_BASELINE = 0.1
 
 # How much more than its reference a call may cost. Growth leaves room for a transform's logarithm.
 ALLOWED = {"baseline": 1.0, "wrapper": 1.1, "growth": 1.5, "input": 2.0, "option": 2.0}
+ALLOWED["fixed cost"] = math.inf  # A wrapper around a tiny call is listed, not judged.
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,11 @@ class Comparison:
 
 def run(bench: Bench) -> None:
     report = bench.report
-    usual, kernels, tiny = (dimensions(case.X.shape) for case in (USUAL, USUAL_FOR_KERNELS, TINY))
-    report.note(f"""The usual input is {usual} random walks ({kernels} for Gram matrices) with
-        k={USUAL.k}; the tiny one is {tiny}. "Usual, scaled" is the usual input's time, multiplied
-        by the further work that the method needs. k-Shape is timed by the iteration.""")
+    cases = USUAL, USUAL_FOR_KERNELS, USUAL_FOR_DASK, TINY
+    usual, kernels, dask, tiny = (dimensions((case.n, case.length)) for case in cases)
+    report.note(f"""The usual input is {usual} random walks ({kernels} for Gram matrices, {dask} for
+        Dask) with k={USUAL.k}; the tiny one is {tiny}. "Usual, scaled" is the usual input's time,
+        multiplied by the further work that the method needs. k-Shape is timed by the iteration.""")
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         calls = all_calls(Path(folder))
         report.table("call", "usual input", "worst comparison", "its ratio", "allowed")
@@ -146,6 +149,7 @@ def compare_with_peers(call: Call, label: str, case: Case, seconds: float, peers
 
 
 def compare_wrappers() -> Iterator[Comparison]:
-    for name, *pair in wrappers.all_pairs():
+    for size, name, *pair in wrappers.all_pairs():
         outer, inner = (undisturbed(call, WRAPPER_BUDGET).seconds for call in pair)
-        yield Comparison("wrapper", name, "usual", outer, inner, "the plain call")
+        check = "fixed cost" if size == "tiny" else "wrapper"
+        yield Comparison(check, name, size, outer, inner, "the plain call")

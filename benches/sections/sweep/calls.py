@@ -105,6 +105,8 @@ def readers() -> list[Call]:
             arrays_only=True,
         ),
         Call("as_series(list)", lambda case: partial(sc.as_series, list(case.X)), work.samples),
+        Call("SeriesSet.to_numpy", lambda case: sc.as_series(case.X).to_numpy, work.padded),
+        Call("make_cbf", lambda case: partial(sc.datasets.make_cbf, case.n), work.series),
         Call("as_series(resample=64)", on_series(partial(sc.as_series, resample=64)), work.samples),
         *(
             Call(f"as_series(long {name} table)", read_long(convert), work.samples, baseline=pivot)
@@ -118,7 +120,7 @@ def distances() -> list[Call]:
         Call(
             "z_normalize",
             on_series(sc.z_normalize),
-            work.samples,
+            work.padded,
             baseline=on_series(baselines.z_normalize),
         ),
         Call(
@@ -153,7 +155,7 @@ def distances() -> list[Call]:
         Call(
             "shape_extraction",
             on_series(sc.shape_extraction),
-            work.samples,
+            work.to_centroid,
             options=each(reference=lambda case: case.X[0]),
             baseline=on_series(baselines.shape_extraction),
         ),
@@ -192,7 +194,7 @@ def fits() -> list[Call]:
         Call(
             "kshape_fd",
             fit(sc.kshape_fd, n_init=1),
-            work.samples_by_clusters,
+            work.to_centroids,
             options=SBD_OPTIONS | WEIGHTS | starts | each(trim=0.1, tol=0.0),
             peers=("kshape", ["tslearn"], lambda case: {"n_clusters": case.k, "max_iter": 100}),
             takes_k=True,
@@ -226,7 +228,7 @@ def fits() -> list[Call]:
             options=SBD_OPTIONS | each(n_neighbors=30),
             takes_k=True,
         ),
-        Call("choose_k", on_series(partial(sc.choose_k, **BRIEF), CANDIDATES), work.samples),
+        Call("choose_k", on_series(partial(sc.choose_k, **BRIEF), CANDIDATES), work.to_centroid),
     ]
 
 
@@ -248,8 +250,8 @@ def results(folder: Path) -> list[Call]:
         return partial(sc.load, folder / "model.npz")
 
     calls = [
-        member(method, name, work.samples_by_clusters, baseline=to_centres)
-        for method in (sc.kshape_fd, sc.sbd_kmedoids)
+        member(method, name, needs, baseline=to_centres)
+        for method, needs in ((sc.kshape_fd, work.to_centroids), (sc.sbd_kmedoids, work.to_medoids))
         for name in ("predict", "transform", "assign", "align")
     ]
     calls += [
@@ -273,7 +275,11 @@ def plots() -> list[Call]:
     def clusters(case):
         return partial(plot.clusters, fitted(sc.kshape_fd, case), case.X)
 
+    def k_selection(case):
+        return partial(plot.k_selection, sc.choose_k(case.X, CANDIDATES, **BRIEF))
+
     return [
+        Call("plot.k_selection", k_selection, work.series),
         Call("plot.clusters", clusters, work.samples),
         Call("plot.alignment", on_pair(plot.alignment), work.sbd_pair),
     ]

@@ -78,6 +78,7 @@ TINY = Case(12, 16, k=2)
 USUAL = Case(400, 120)
 # GAK is quadratic in both the number of series and their length.
 USUAL_FOR_KERNELS = Case(240, 32)
+USUAL_FOR_DASK = Case(100_000, 60)
 
 
 def larger(usual: Case) -> dict[str, Case]:

@@ -11,7 +11,21 @@ def samples(case: Case) -> float:
     return case.lengths.sum() * case.channels
 
 
-def samples_by_clusters(case: Case) -> float:
+def padded(case: Case) -> float:
+    """An array of series is as wide as the longest."""
+    return case.n * case.lengths.max() * case.channels
+
+
+def to_centroid(case: Case) -> float:
+    """A centroid is as long as the longest series, and each series is tried all along it."""
+    return samples(case) + padded(case)
+
+
+def to_centroids(case: Case) -> float:
+    return to_centroid(case) * case.k
+
+
+def to_medoids(case: Case) -> float:
     return samples(case) * case.k
 
 

@@ -1,13 +1,17 @@
 """Other ways into the same computation, each beside the plain call that it wraps."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
+import polars as pl
 import shapeclust as sc
+import shapeclust.dask as scd
+from harness.cluster import scattered, two_workers
 from shapeclust import estimators
 
-from sections.sweep.inputs import USUAL, USUAL_FOR_KERNELS, Case
+from sections.sweep.inputs import TINY, USUAL, USUAL_FOR_DASK, USUAL_FOR_KERNELS, Case
 
 Pairs = Iterator[tuple[str, Callable, Callable]]
 
@@ -30,7 +34,7 @@ def estimator_pairs(estimator_class, method, case: Case, options: dict) -> Pairs
     for outer, inner in (
         ("predict", "predict"),
         ("transform", "transform"),
-        ("score", "transform"),
+        ("score", "assign" if hasattr(result, "assign") else "transform"),
     ):
         if hasattr(result, inner):
             calls = getattr(estimator, outer), getattr(result, inner)
@@ -45,13 +49,38 @@ def container_pairs(case: Case) -> Pairs:
         "dict": dict(enumerate(case.X)),
         "Fortran-ordered array": case.X.copy(order="F"),
         "wide pandas table": pd.DataFrame(case.X),
+        "wide Polars table": pl.from_numpy(case.X, orient="row"),
         "SeriesSet": sc.as_series(case.X),
     }
     for name, X in containers.items():
         yield f"kshape_fd({name})", partial(fit, X), partial(fit, case.X)
 
 
-def all_pairs() -> Pairs:
+def dask_pairs(client, case: Case) -> Pairs:
+    lazy = scattered(client, case.X, 4)
+    options = {"n_clusters": case.k, "n_init": 1, "progress": False, **SHORT}
+    yield (
+        "dask.kshape_fd",
+        *(partial(*call, **options) for call in ((scd.kshape_fd, lazy), (sc.kshape_fd, case.X))),
+    )
+    result = sc.kshape_fd(case.X, **options)
+    yield (
+        "dask.predict",
+        lambda: scd.predict(result, lazy).compute(),
+        partial(result.predict, case.X),
+    )
+
+
+def at_three_sizes(pairs: Callable[[Case], Pairs], usual: Case):
+    sizes = {"tiny": TINY, "usual": usual, "ten times the series": replace(usual, n=10 * usual.n)}
+    return ((size, *pair) for size, case in sizes.items() for pair in pairs(case))
+
+
+def all_pairs() -> Iterator[tuple[str, str, Callable, Callable]]:
+    """The size, the name, the wrapper and the plain call."""
     for estimator_class, method, usual, options in ESTIMATORS:
-        yield from estimator_pairs(estimator_class, method, usual, options)
-    yield from container_pairs(USUAL)
+        pairs = partial(estimator_pairs, estimator_class, method, options=options)
+        yield from at_three_sizes(pairs, usual)
+    yield from at_three_sizes(container_pairs, USUAL)
+    with two_workers("8GB") as client:
+        yield from at_three_sizes(partial(dask_pairs, client), USUAL_FOR_DASK)
