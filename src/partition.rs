@@ -120,8 +120,15 @@ pub(crate) fn check_some_weight(any_positive: bool) -> Result<()> {
     Ok(())
 }
 
-/// The random numbers of one `purpose` of a run.
-pub(crate) fn generator(seed: u64, purpose: u64) -> ChaCha8Rng {
+/// What random numbers are for. Each purpose has a stream of its own.
+pub(crate) mod purpose {
+    pub const SAMPLE: u64 = 0;
+    pub const PARTITION: u64 = 1;
+    /// Each draw of k-means++ takes the next.
+    pub const FIRST_DRAW: u64 = 2;
+}
+
+fn generator(seed: u64, purpose: u64) -> ChaCha8Rng {
     let mut generator = ChaCha8Rng::seed_from_u64(seed);
     generator.set_stream(purpose);
     generator
@@ -141,7 +148,7 @@ pub(crate) const SAMPLE_SEED: u64 = 0x5A3B_1E00_0000_0000;
 
 /// Distinct indices below `n`, in random order: `count` of them, or all.
 pub(crate) fn random_subset(seed: u64, n: usize, count: usize) -> Vec<usize> {
-    index::sample(&mut generator(seed, 0), n, count.min(n)).into_vec()
+    index::sample(&mut generator(seed, purpose::SAMPLE), n, count.min(n)).into_vec()
 }
 
 /// A random partition of `n` series in which no cluster is empty, if `n` allows it.
@@ -162,7 +169,7 @@ impl RandomPartition {
 
     /// The labels of the series from `first` on.
     pub fn labels(&self, first: usize) -> impl Iterator<Item = usize> {
-        (first..).zip(random_words(self.seed, 1, first)).map(|(index, word)| {
+        (first..).zip(random_words(self.seed, purpose::PARTITION, first)).map(|(index, word)| {
             match self.founders.binary_search_by_key(&index, |founder| founder.0) {
                 Ok(found) => self.founders[found].1,
                 Err(_) => (word % self.n_clusters as u64) as usize,

@@ -26,6 +26,7 @@ pub(crate) use vectorized;
 
 /// Loops work on vectors of this many `f64`, which narrower instructions take in parts.
 pub(crate) const LANES: usize = 8;
+pub(crate) const F32_LANES: usize = 2 * LANES;
 
 /// The values after the last whole vector, in a vector that is zero elsewhere.
 #[inline(always)]

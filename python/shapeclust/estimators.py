@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust.cluster import kernel_kmeans_fd, kshape_fd, sbd_kmedoids
-from shapeclust.distances import sbd_neighbors
 from shapeclust.extras import requires
 from shapeclust.reading import read, read_weights
 from shapeclust.results import (
@@ -346,13 +345,8 @@ class SpectralClustering(_Clusterer[SpectralResult]):
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """The SBD from each series to the nearest member of each cluster; 2 if it has none."""
-        series, result = self._read_new(X), self.result_
-        distances = np.full((len(series), len(result.sizes)), 2.0)
-        for cluster in np.flatnonzero(result.sizes):
-            members = result._support[result.labels == cluster]
-            nearest = sbd_neighbors(members, 1, series, **result._sbd_options, **self._control)
-            distances[:, cluster] = nearest.distances[:, 0]
-        return distances
+        series = self._read_new(X)
+        return self.result_._to_nearest_members(series, **self._control)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The silhouette of `predict(X)` as `choose_k` takes it, or 0 where that has none."""

@@ -10,13 +10,13 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use crate::error::{Result, require};
-use crate::partition::{SAMPLE_SEED, Weights, check_n_clusters, random_words};
+use crate::partition::{SAMPLE_SEED, Weights, check_n_clusters, purpose, random_words};
 use crate::restarts::{Outcome, Restarts, Trial};
 use crate::runtime::{self, lock};
 use crate::sbd::shapes::Shapes;
 use crate::sbd::{Assignment, SbdModel, SbdOptions, distance_matrix};
 use crate::series::Series;
-use whole::{Fit, Whole};
+use whole::{Clustering, Whole};
 
 /// The options of [`sbd_kmedoids`].
 #[derive(Debug, Clone)]
@@ -118,7 +118,7 @@ pub fn sbd_kmedoids_trials(
             Ok(lock(&improved)[&medoids].clone())
         };
         let (medoids, outcome) = Restarts { seed, ..restarts }.best(!is_sampled, run)?;
-        let Fit { model, medoids, assignment, inertia } = whole.around(medoids, k)?;
+        let Clustering { model, medoids, assignment, inertia } = whole.around(medoids, k)?;
         let outcome = Outcome { inertia, ..outcome };
         Ok(KMedoidsResult { model, medoid_indices: medoids, assignment, outcome })
     };
@@ -128,9 +128,7 @@ pub fn sbd_kmedoids_trials(
 /// The weights, with zero for each constant series.
 fn shaped_weights(series: &Series, weights: Weights) -> Result<Vec<f64>> {
     let blocks = runtime::map(series.blocks(), |block| {
-        let shapes = Shapes::of(series, block.clone(), false)?;
-        let weight = |(at, index)| if shapes.is_flat(at) { 0.0 } else { weights.get(index) };
-        Ok(block.enumerate().map(weight).collect::<Vec<_>>())
+        Ok(Shapes::of(series, block.clone(), false)?.weights(weights, block.start))
     })?;
     Ok(blocks.concat())
 }
@@ -144,7 +142,7 @@ fn priority_sample(weights: &[f64], size: usize) -> (Vec<usize>, Vec<f64>) {
         (weight / (word as f64 + 1.0) * u64::MAX as f64, index)
     };
     let mut ranked: Vec<(f64, usize)> =
-        counted.zip(random_words(SAMPLE_SEED, 0, 0)).map(priority).collect();
+        counted.zip(random_words(SAMPLE_SEED, purpose::SAMPLE, 0)).map(priority).collect();
     let mut threshold = 0.0;
     if size < ranked.len() {
         threshold = ranked.select_nth_unstable_by(size, |a, b| b.0.total_cmp(&a.0)).1.0;

@@ -20,7 +20,7 @@ pub(super) struct Whole<'a> {
 }
 
 /// Medoids, and all the series assigned to them.
-pub(super) struct Fit {
+pub(super) struct Clustering {
     pub model: SbdModel,
     pub medoids: Vec<usize>,
     pub assignment: Assignment,
@@ -30,7 +30,7 @@ pub(super) struct Fit {
 impl Whole<'_> {
     /// Assigns every series, and reseeds any cluster that a sample left empty. If there are fewer
     /// than `k` medoids the last is repeated; its copies lose every tie, and stay empty.
-    pub fn around(&self, mut medoids: Vec<usize>, k: usize) -> Result<Fit> {
+    pub fn around(&self, mut medoids: Vec<usize>, k: usize) -> Result<Clustering> {
         medoids.resize(k, medoids.last().copied().unwrap_or(0));
         let mut reseeds_left = k;
         loop {
@@ -44,7 +44,7 @@ impl Whole<'_> {
                 Some((empty, far)) if reseeds_left > 0 => medoids[empty] = far,
                 _ => {
                     let inertia = distances.enumerate().map(|(i, d)| self.weights.get(i) * d).sum();
-                    return Ok(Fit { model, medoids, assignment, inertia });
+                    return Ok(Clustering { model, medoids, assignment, inertia });
                 }
             }
             reseeds_left -= 1;
@@ -53,7 +53,7 @@ impl Whole<'_> {
 
     /// A sample seldom holds a cluster's best medoid, but it holds one nearby. Moves each medoid to
     /// the best of its nearest members, until none moves.
-    pub fn improve(&self, mut fit: Fit) -> Result<Fit> {
+    pub fn improve(&self, mut fit: Clustering) -> Result<Clustering> {
         let k = fit.medoids.len();
         let mut before = vec![Vec::new(); k];
         for _ in 0..MOST_ROUNDS {

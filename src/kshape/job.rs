@@ -5,7 +5,7 @@ use super::shard::Census;
 use super::{Init, KShapeConfig};
 use crate::error::{Result, require};
 use crate::matrix::check_memory;
-use crate::partition::{SAMPLE_SEED, check_n_clusters, random_words};
+use crate::partition::{SAMPLE_SEED, check_n_clusters, purpose, random_words};
 use crate::restarts::Restarts;
 use crate::sbd::shapes::{Normalizer, Target};
 use crate::sbd::z_normalize;
@@ -54,7 +54,7 @@ impl Job {
             CENTROID_COPIES * size_of::<f64>(),
             remedy,
         )?;
-        let noise = random_words(SAMPLE_SEED, 0, 0).map(|word| word as i64 as f64);
+        let noise = random_words(SAMPLE_SEED, purpose::SAMPLE, 0).map(|word| word as i64 as f64);
         let start = match &config.init {
             Init::Random => Start::Random,
             Init::KMeansPlusPlus => Start::KMeansPlusPlus,

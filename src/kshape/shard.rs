@@ -150,10 +150,9 @@ impl Shard {
         let (n, channels) = (series.count(), series.channels());
         let chunk_size = block_size(n, 2 * series.longest() * channels);
         let mut chunks = runtime::map((0..n).step_by(chunk_size), |first| {
-            let indices = first..n.min(first + chunk_size);
-            let shapes = Shapes::of(series, indices.clone(), options.shared_scale)?;
-            let weight = |i| if shapes.is_flat(i - first) { 0.0 } else { weights.get(i) };
-            let weights = indices.map(weight).collect();
+            let shapes =
+                Shapes::of(series, first..n.min(first + chunk_size), options.shared_scale)?;
+            let weights = shapes.weights(weights, first);
             Ok(Chunk { weights, shapes, planned_length: 0, spectra: None })
         })?;
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::shard::{Blocks, Merge, Pass, Shard, State};
 use super::tally::{Cut, Tally, key};
 use crate::error::Result;
-use crate::partition::{RandomPartition, random_words};
+use crate::partition::{RandomPartition, purpose, random_words};
 use crate::runtime;
 use crate::sbd::Alignment;
 use crate::sbd::nearest::Match;
@@ -102,7 +102,7 @@ pub(super) fn kmeans_plus_plus(
     let n_trials = 2 + (n_clusters as f64).ln() as usize;
     let mut centres = Vec::new();
     for round in 0..n_clusters {
-        let first_purpose = (2 + round * n_trials) as u64;
+        let first_purpose = purpose::FIRST_DRAW + (round * n_trials) as u64;
         let draw = Draw { seed, first_purpose, count: if round == 0 { 1 } else { n_trials } };
         let mut drawn: Vec<_> =
             blocks.run(&draw)?.into_iter().filter_map(Pick::into_series).collect();
@@ -142,7 +142,8 @@ impl Pass for Draw {
             let mut words = random_words(self.seed, purpose, state.chunks[0].first_rank);
             let (mut best, mut earliest) = (None, f64::INFINITY);
             for (number, (chunk, standing)) in shard.chunks.iter().zip(&state.chunks).enumerate() {
-                for ((index, _, weight), word) in chunk.counted(0).zip(&mut words) {
+                for ((index, _, weight), word) in chunk.counted(standing.first_rank).zip(&mut words)
+                {
                     let rate = weight * standing.matches[index].distance.powi(2);
                     let uniform = (word >> 11) as f64 / (1u64 << 53) as f64;
                     // The time is at least `uniform / rate`, which saves most of the logarithms.
@@ -189,7 +190,7 @@ impl Pass for Approach {
                 centres.meet(chunk, |centres, series| {
                     centres.within(series, |i| held[i].distance, lower)
                 })?;
-                for (index, _, weight) in chunk.counted(0) {
+                for (index, _, weight) in chunk.counted(standing.first_rank) {
                     let distances = &distances[index * count..][..count];
                     potentials
                         .iter_mut()

@@ -24,7 +24,7 @@ impl SbdModel {
         x: Input,
         control: Control,
     ) -> PyResult<Vector<'py, i64>> {
-        Ok(self.apply(py, x, control, crate::SbdModel::predict)?.into_pyarray(py))
+        Ok(apply(py, &self.0, x, control, crate::SbdModel::predict)?.into_pyarray(py))
     }
 
     fn assign<'py>(
@@ -33,7 +33,7 @@ impl SbdModel {
         x: Input,
         control: Control,
     ) -> PyResult<(Vector<'py, i64>, Vector<'py, f64>, Vector<'py, i64>)> {
-        let found = self.apply(py, x, control, crate::SbdModel::assign)?;
+        let found = apply(py, &self.0, x, control, crate::SbdModel::assign)?;
         Ok((
             found.labels.into_pyarray(py),
             found.distances.into_pyarray(py),
@@ -47,26 +47,11 @@ impl SbdModel {
         x: Input,
         control: Control,
     ) -> PyResult<Table<'py, f64>> {
-        table(py, self.apply(py, x, control, crate::SbdModel::transform)?)
+        table(py, apply(py, &self.0, x, control, crate::SbdModel::transform)?)
     }
 
     fn align<'py>(&self, py: Python<'py>, x: Input, control: Control) -> PyResult<Table<'py, f64>> {
-        table(py, self.apply(py, x, control, crate::SbdModel::align)?)
-    }
-}
-
-impl SbdModel {
-    fn apply<T: Send>(
-        &self,
-        py: Python,
-        x: Input,
-        control: Control,
-        method: fn(&crate::SbdModel, &Series) -> crate::Result<T>,
-    ) -> PyResult<T> {
-        let input = x.named("X")?;
-        let x = &input.series;
-        control
-            .run(py, cost::sbd_pairs(x, self.0.centres()), &[Some(&input)], || method(&self.0, x))
+        table(py, apply(py, &self.0, x, control, crate::SbdModel::align)?)
     }
 }
 
@@ -104,7 +89,7 @@ impl KernelModel {
         x: Input,
         control: Control,
     ) -> PyResult<Vector<'py, i64>> {
-        Ok(self.apply(py, x, control, crate::KernelModel::predict)?.into_pyarray(py))
+        Ok(apply(py, &self.0, x, control, crate::KernelModel::predict)?.into_pyarray(py))
     }
 
     fn transform<'py>(
@@ -113,21 +98,35 @@ impl KernelModel {
         x: Input,
         control: Control,
     ) -> PyResult<Table<'py, f64>> {
-        table(py, self.apply(py, x, control, crate::KernelModel::transform)?)
+        table(py, apply(py, &self.0, x, control, crate::KernelModel::transform)?)
     }
 }
 
-impl KernelModel {
-    fn apply<T: Send>(
-        &self,
-        py: Python,
-        x: Input,
-        control: Control,
-        method: fn(&crate::KernelModel, &Series) -> crate::Result<T>,
-    ) -> PyResult<T> {
-        let input = x.named("X")?;
-        let x = &input.series;
-        control
-            .run(py, cost::gak_pairs(x, self.0.support()), &[Some(&input)], || method(&self.0, x))
+trait Model: Sync {
+    /// The rough time to apply it to `x`, in nanoseconds.
+    fn cost(&self, x: &Series) -> f64;
+}
+
+impl Model for crate::SbdModel {
+    fn cost(&self, x: &Series) -> f64 {
+        cost::sbd_pairs(x, self.centres())
     }
+}
+
+impl Model for crate::KernelModel {
+    fn cost(&self, x: &Series) -> f64 {
+        cost::gak_pairs(x, self.support())
+    }
+}
+
+fn apply<M: Model, T: Send>(
+    py: Python,
+    model: &M,
+    x: Input,
+    control: Control,
+    method: fn(&M, &Series) -> crate::Result<T>,
+) -> PyResult<T> {
+    let input = x.named("X")?;
+    let x = &input.series;
+    control.run(py, model.cost(x), &[Some(&input)], || method(model, x))
 }

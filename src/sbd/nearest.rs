@@ -12,10 +12,10 @@ use super::Alignment;
 use super::exact::align_at;
 use super::screen::{Curve, Rivals, Screen, Side, floor};
 use super::shapes::Shapes;
-use super::spectra::{LANES, MagnitudeBound, Plan, Spectra};
+use super::spectra::{MagnitudeBound, Plan, Spectra};
 use crate::error::Result;
 use crate::partition::grade;
-use crate::vector::{Aligned, vectorized};
+use crate::vector::{Aligned, F32_LANES, vectorized};
 
 const MOST_GROUPS: usize = 64;
 
@@ -111,7 +111,7 @@ impl Moves {
         let group_size = by_centre.len().div_ceil(MOST_GROUPS).next_power_of_two();
         let farthest = |group: &[f32]| group.iter().copied().fold(0.0, f32::max);
         let mut by_group: Vec<f32> = by_centre.chunks(group_size).map(farthest).collect();
-        by_group.resize(by_group.len().next_multiple_of(LANES), 0.0);
+        by_group.resize(by_group.len().next_multiple_of(F32_LANES), 0.0);
         Self { by_centre, by_group, group_bits: group_size.ilog2() }
     }
 
@@ -250,12 +250,12 @@ impl Centres {
             }
             let floor = floor(held.distance);
             let mut open_groups = 0u64;
-            let vectors = ceilings.as_chunks_mut::<LANES>().0.iter_mut();
+            let vectors = ceilings.as_chunks_mut::<F32_LANES>().0.iter_mut();
             for (at, (ceilings, moves)) in vectors.zip(moves.by_group.as_chunks().0).enumerate() {
-                before[at * LANES..][..LANES].copy_from_slice(ceilings);
+                before[at * F32_LANES..][..F32_LANES].copy_from_slice(ceilings);
                 let raised = f32x16::load_array(simd, *moves) + f32x16::load_array(simd, *ceilings);
                 raised.store_array(ceilings);
-                open_groups |= raised.simd_ge(floor).to_bitmask() << (at * LANES);
+                open_groups |= raised.simd_ge(floor).to_bitmask() << (at * F32_LANES);
             }
             if open_groups == 0 {
                 continue;

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use super::exact::{self, BestShift};
 use super::shapes::{Shape, Shapes};
-use super::spectra::{LANES, Plan, Spectra};
+use super::spectra::{Plan, Spectra};
 use super::{Alignment, SbdOptions};
 use crate::error::Result;
 use crate::runtime;
-use crate::vector::{Aligned, prefetch, vectorized};
+use crate::vector::{Aligned, F32_LANES, prefetch, vectorized};
 
 /// Past this many close shifts, a transform in `f64` is cheaper than scoring each.
 const MOST_CANDIDATES: usize = 96;
@@ -113,13 +113,13 @@ fn multiply<S: Simd>(
     let (bins, padded) = (plan.bins(), plan.padded_bins());
     out[0] = Complex32::ZERO;
     let out: &mut [f32] = bytemuck::cast_slice_mut(out);
-    for start in (0..bins).step_by(LANES) {
+    for start in (0..bins).step_by(F32_LANES) {
         // The last vector overlaps the one before it rather than run past the end.
-        let start = start.min(bins - LANES);
+        let start = start.min(bins - F32_LANES);
         let (p_re, p_im) = cross_spectrum(simd, first, start, padded);
         let (q_re, q_im) = cross_spectrum(simd, second, start, padded);
         store_complex(p_re - q_im, p_im + q_re, &mut out[2 * (start + 1)..]);
-        let mirror = plan.size - start - LANES;
+        let mirror = plan.size - start - F32_LANES;
         store_complex((p_re + q_im).reverse(), (q_re - p_im).reverse(), &mut out[2 * mirror..]);
     }
 }
@@ -135,11 +135,11 @@ fn cross_spectrum<S: Simd>(
     let (mut re, mut im) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0));
     let y = &y[..x.len()];
     let mut at = start;
-    while at + bins + LANES <= x.len() {
-        let x_re = f32x16::from_slice(simd, &x[at..at + LANES]);
-        let y_re = f32x16::from_slice(simd, &y[at..at + LANES]);
-        let x_im = f32x16::from_slice(simd, &x[at + bins..at + bins + LANES]);
-        let y_im = f32x16::from_slice(simd, &y[at + bins..at + bins + LANES]);
+    while at + bins + F32_LANES <= x.len() {
+        let x_re = f32x16::from_slice(simd, &x[at..at + F32_LANES]);
+        let y_re = f32x16::from_slice(simd, &y[at..at + F32_LANES]);
+        let x_im = f32x16::from_slice(simd, &x[at + bins..at + bins + F32_LANES]);
+        let y_im = f32x16::from_slice(simd, &y[at + bins..at + bins + F32_LANES]);
         re = x_re.mul_add(y_re, x_im.mul_add(y_im, re));
         im = x_im.mul_add(y_re, (-x_re).mul_add(y_im, im));
         at += 2 * bins;
@@ -149,7 +149,7 @@ fn cross_spectrum<S: Simd>(
 
 #[inline(always)]
 fn store_complex<S: Simd>(re: f32x16<S>, im: f32x16<S>, out: &mut [f32]) {
-    let (low, high) = out[..2 * LANES].split_at_mut(LANES);
+    let (low, high) = out[..2 * F32_LANES].split_at_mut(F32_LANES);
     re.zip_low(im).store_slice(low);
     re.zip_high(im).store_slice(high);
 }
@@ -162,12 +162,12 @@ fn greatest<S: Simd>(
     lanes: u64,
     map: impl Fn(f32x16<S>) -> f32x16<S>,
 ) -> f32 {
-    let last = map(match values.last_chunk::<LANES>() {
+    let last = map(match values.last_chunk::<F32_LANES>() {
         Some(last) => f32x16::load_array(simd, *last),
         None => f32x16::from_fn(simd, |lane| values[lane.min(values.len() - 2 + lane % 2)]),
     });
     let (mut older, mut newer) = (last, last);
-    for vector in values.as_chunks::<LANES>().0 {
+    for vector in values.as_chunks::<F32_LANES>().0 {
         (older, newer) = (newer, older.max(map(f32x16::load_array(simd, *vector))));
     }
     let ours = mask32x16::from_bitmask(simd, lanes);
@@ -233,19 +233,20 @@ impl Curve<'_> {
         let threshold = self.threshold();
         let (mut best, mut scored) = (BestShift::NONE, 0);
         // Flags for 64 values at a time leave one branch to mispredict, not one for each vector.
-        for (block, values) in self.values.chunks(4 * LANES).enumerate() {
+        for (block, values) in self.values.chunks(4 * F32_LANES).enumerate() {
             let mut close = 0;
-            let (vectors, rest) = values.as_chunks::<LANES>();
+            let (vectors, rest) = values.as_chunks::<F32_LANES>();
             for (at, vector) in vectors.iter().enumerate() {
                 let flags = f32x16::load_array(simd, *vector).simd_ge(threshold);
-                close |= flags.to_bitmask() << (at * LANES);
+                close |= flags.to_bitmask() << (at * F32_LANES);
             }
             if !rest.is_empty() {
-                close |= self.last_flags(simd, threshold, rest.len()) << (vectors.len() * LANES);
+                close |=
+                    self.last_flags(simd, threshold, rest.len()) << (vectors.len() * F32_LANES);
             }
             close &= self.lanes * 0x0001_0001_0001_0001;
             while close != 0 {
-                let at = block * 4 * LANES + close.trailing_zeros() as usize;
+                let at = block * 4 * F32_LANES + close.trailing_zeros() as usize;
                 let shift = self.first_shift + (at / 2) as isize;
                 let value = exact::correlation(simd, self.x, self.y, shift, self.options.circular);
                 best.offer(shift, value);
@@ -262,10 +263,10 @@ impl Curve<'_> {
     /// Which of the last `count` values reach the threshold.
     #[inline(always)]
     fn last_flags<S: Simd>(&self, simd: S, threshold: f32, count: usize) -> u64 {
-        match self.values.last_chunk::<LANES>() {
+        match self.values.last_chunk::<F32_LANES>() {
             Some(last) => {
                 let flags = f32x16::load_array(simd, *last).simd_ge(threshold);
-                flags.to_bitmask() >> (LANES - count)
+                flags.to_bitmask() >> (F32_LANES - count)
             }
             None => (self.values.iter().rev())
                 .fold(0, |flags, &value| flags << 1 | u64::from(value >= threshold)),

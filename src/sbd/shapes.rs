@@ -3,6 +3,7 @@
 use fearless_simd::Simd;
 
 use crate::error::Result;
+use crate::partition::Weights;
 use crate::runtime;
 use crate::series::{Series, transpose};
 use crate::vector::{Aligned, LANES, dot, extent, prefetch, sum, vectorized};
@@ -93,6 +94,12 @@ impl Shapes {
     #[inline]
     pub fn is_flat(&self, index: usize) -> bool {
         self.entries[index].flat
+    }
+
+    /// The weights of these series, which run from `first` on, with zero for a flat one.
+    pub fn weights(&self, weights: Weights, first: usize) -> Vec<f64> {
+        let weight = |at| if self.is_flat(at) { 0.0 } else { weights.get(first + at) };
+        (0..self.count()).map(weight).collect()
     }
 
     #[inline]

@@ -16,13 +16,11 @@ use super::SbdOptions;
 use super::shapes::Shapes;
 use crate::error::Result;
 use crate::runtime;
-use crate::vector::{Aligned, vectorized};
-
-pub(super) const LANES: usize = 16;
+use crate::vector::{Aligned, F32_LANES, vectorized};
 
 /// The least size of the form `16·2^a·3^b` or `16·2^a·5` that holds `needed` samples and a vector of bins.
 pub(super) fn transform_size(needed: usize) -> usize {
-    let needed = needed.max(2 * LANES);
+    let needed = needed.max(2 * F32_LANES);
     let with_odd = |odd: usize| odd * needed.div_ceil(odd).next_power_of_two().max(16);
     [1, 3, 5, 9, 27, 81].map(with_odd).into_iter().min().unwrap_or(needed)
 }
@@ -64,7 +62,7 @@ impl Plan {
         let (x_reached, y_reached) =
             (x_length.min(y_length + latest), y_length.min(x_length + lead));
         let size = match options.circular {
-            true => (2 * LANES).next_multiple_of(x_length),
+            true => (2 * F32_LANES).next_multiple_of(x_length),
             false => transform_size((x_reached + lead).max(y_reached + latest)),
         };
         let y_room = if options.circular { size } else { size - latest };
@@ -83,7 +81,7 @@ impl Plan {
     }
 
     pub(super) fn padded_bins(&self) -> usize {
-        self.bins().next_multiple_of(LANES)
+        self.bins().next_multiple_of(F32_LANES)
     }
 
     /// The memory of one channel's spectrum.
@@ -185,7 +183,7 @@ fn write_magnitudes<S: Simd>(simd: S, spectra: &[f32], bins: usize, out: &mut [f
         (spectra.split_off(..2 * bins), out.split_off_mut(..bins))
     {
         let (re, im) = channel.split_at(bins);
-        let parts = re.as_chunks::<LANES>().0.iter().zip(im.as_chunks::<LANES>().0);
+        let parts = re.as_chunks::<F32_LANES>().0.iter().zip(im.as_chunks::<F32_LANES>().0);
         for (out, (re, im)) in out.as_chunks_mut().0.iter_mut().zip(parts) {
             let (re, im) = (f32x16::load_array(simd, *re), f32x16::load_array(simd, *im));
             re.mul_add(re, im * im).sqrt().store_array(out);
@@ -203,7 +201,7 @@ pub(crate) struct MagnitudeBound {
 impl MagnitudeBound {
     pub fn new(plan: &Plan, width: usize) -> Self {
         // Twice, for the other half of the spectrum; and a little, for rounding in the long sum.
-        let rounding = (width.min(256) + width / LANES) as f32 * f32::EPSILON;
+        let rounding = (width.min(256) + width / F32_LANES) as f32 * f32::EPSILON;
         Self { factor: 2.0 * (1.0 + rounding), error: plan.error }
     }
 
@@ -211,7 +209,7 @@ impl MagnitudeBound {
     #[inline(always)]
     pub fn of<S: Simd>(&self, simd: S, x: &[f32], y: &[f32]) -> f32 {
         let mut total = f32x16::splat(simd, 0.0);
-        for (x, y) in x.as_chunks::<LANES>().0.iter().zip(y.as_chunks::<LANES>().0) {
+        for (x, y) in x.as_chunks::<F32_LANES>().0.iter().zip(y.as_chunks::<F32_LANES>().0) {
             total = f32x16::load_array(simd, *x).mul_add(*y, total);
         }
         self.factor * total.reduce_sum() + self.error

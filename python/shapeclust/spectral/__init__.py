@@ -45,6 +45,15 @@ class SpectralResult(Result):
         nearest = self._model.predict(read(X, "X", self.layout), control(n_threads, progress))
         return np.where(nearest >= 0, self.labels[nearest], -1)
 
+    def _to_nearest_members(
+        self, series: SeriesSet, n_threads: int | None, progress: bool | None
+    ) -> NDArray[np.float64]:
+        distances = np.full((len(series), len(self.sizes)), 2.0)
+        for cluster in np.flatnonzero(self.sizes):
+            members = _core.SbdModel(self._support[self.labels == cluster], self.params)
+            distances[:, cluster] = members.assign(series, control(n_threads, progress))[1]
+        return distances
+
 
 def sbd_spectral(
     X: Any,
