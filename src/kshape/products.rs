@@ -103,8 +103,11 @@ fn add_rows(shard: &Shard, matrix: &mut Vec<f64>, members: &[Member], sign: f64)
 }
 
 impl ClusterRows {
-    /// `M·vector`, member by member.
+    /// `M·vector`, from the matrix if it is kept, and else member by member.
     pub fn times(&mut self, shard: &Shard, vector: &[f64]) -> Result<Vec<f64>> {
+        if !self.scatter.is_empty() {
+            return Ok(self.scatter.times(vector));
+        }
         let (channels, width) = (shard.census().channels, vector.len());
         let vector = &vectorized!(simd => Framed::centred(simd, shard, vector));
         // The first product of a refinement finds the scales, while it has the rows at hand.

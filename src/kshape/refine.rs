@@ -74,9 +74,11 @@ impl<B: Blocks + Sync> Fit<'_, B> {
             Some((shard, state)) => {
                 let clusters = state.clusters.iter_mut().enumerate().filter(|&(c, _)| changed[c]);
                 runtime::map(clusters, |(c, rows)| {
-                    let times = |v: &[f64]| match scatters[c].is_empty() {
-                        true => rows.times(shard, v),
-                        false => Ok(scatters[c].times(v)),
+                    let mut taken = 0;
+                    let times = |v: &[f64]| {
+                        taken += 1;
+                        rows.keep_scatter_if_slow(shard, taken)?;
+                        rows.times(shard, v)
                     };
                     Ok((c, solver(c).solve(times)?))
                 })

@@ -9,7 +9,10 @@ use super::tally::Cut;
 use crate::error::Result;
 use crate::runtime;
 
-/// At this width, adding a row to a scatter matrix costs as much as all its products in a refinement.
+/// The products of a refinement that starts from a good centroid.
+const USUAL_PRODUCTS: usize = 6;
+
+/// At this width, adding a row to a scatter matrix costs as much as its part in the usual products.
 const BREAK_EVEN_WIDTH: usize = 160;
 
 /// The cluster that a series is a row of, and at which shift.
@@ -42,8 +45,19 @@ pub(super) struct ClusterRows {
     turnover: f64,
 }
 
-#[cfg(feature = "python")]
 impl ClusterRows {
+    /// Close eigenvalues, as of noise or of unaligned series, take many products. Once those beyond
+    /// the usual have cost as much as the scatter matrix, it is built for the rest.
+    pub fn keep_scatter_if_slow(&mut self, shard: &Shard, products_taken: usize) -> Result<()> {
+        let width = shard.census().width();
+        let is_slow = products_taken > USUAL_PRODUCTS + USUAL_PRODUCTS * width / BREAK_EVEN_WIDTH;
+        match is_slow && self.members.len() >= 2 * width {
+            true => update_scatters(shard, vec![self]),
+            false => Ok(()),
+        }
+    }
+
+    #[cfg(feature = "python")]
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.members) + size_of_val(&*self.scales) + size_of_val(&**self.scatter.0)
     }

@@ -105,7 +105,12 @@ def readers() -> list[Call]:
             arrays_only=True,
         ),
         Call("as_series(list)", lambda case: partial(sc.as_series, list(case.X)), work.samples),
-        Call("SeriesSet.to_numpy", lambda case: sc.as_series(case.X).to_numpy, work.padded),
+        Call(
+            "SeriesSet.to_numpy",
+            lambda case: sc.as_series(case.X).to_numpy,
+            work.samples,
+            arrays_only=True,
+        ),
         Call("make_cbf", lambda case: partial(sc.datasets.make_cbf, case.n), work.series),
         Call("as_series(resample=64)", on_series(partial(sc.as_series, resample=64)), work.samples),
         *(

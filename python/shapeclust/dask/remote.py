@@ -90,11 +90,12 @@ class RemoteBlocks:
         }
         # With a step as its only input, such a task runs where the state is and never moves it.
         replies = {_key("reply"): (_reply_of, step) for step in steps}
-        keys = list(replies)
-        totals = {
-            _key("sum"): (_merge, message, keys[lane.start : lane.stop]) for lane in self._lanes
-        }
-        return {**steps, **replies, **totals}, list(steps), list(totals)
+        graph, totals, keys = {**steps, **replies}, [], list(replies)
+        for lane in self._lanes:
+            # Each task in a chain waits some milliseconds for the scheduler.
+            totals.append(_key("sum") if len(lane) > 1 else keys[lane.start])
+            graph.setdefault(totals[-1], (_merge, message, keys[lane.start : lane.stop]))
+        return graph, list(steps), totals
 
     def close(self) -> None:
         """Release every future, even those that a traceback holds, which cancels their tasks."""
