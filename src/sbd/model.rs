@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, RwLock};
 
 use super::SbdOptions;
 use super::exact::overlaps;
@@ -53,7 +53,7 @@ struct CentreGroup {
     indices: Vec<usize>,
     longest: usize,
     /// By the length of the series that they are ready for.
-    prepared: Mutex<HashMap<usize, Arc<Centres>>>,
+    prepared: RwLock<HashMap<usize, Arc<Centres>>>,
 }
 
 /// Some series of a block and some centres, ready to be correlated.
@@ -72,7 +72,7 @@ impl SbdModel {
         let group = |mut indices: Vec<usize>| {
             let longest = centres.length(indices[indices.len() - 1]);
             indices.sort_unstable();
-            CentreGroup { indices, longest, prepared: Mutex::default() }
+            CentreGroup { indices, longest, prepared: RwLock::default() }
         };
         let groups = group_by_length(&centres, 0..centres.count(), |_| usize::MAX);
         let groups = groups.into_iter().map(group).collect();
@@ -200,7 +200,10 @@ impl SbdModel {
         block: Range<usize>,
         mut visit: impl FnMut(Meeting) -> Result<()>,
     ) -> Result<()> {
-        for mut places in group_by_length(series, block.clone(), |_| usize::MAX) {
+        // Buffers this small are reused by the allocator, even as Dask sets it up for its workers.
+        // Larger ones go back to the system, and fault in again for each block.
+        let capacity = |length: usize| (4096 / (length * series.channels())).max(2) / 2 * 2;
+        for mut places in group_by_length(series, block.clone(), capacity) {
             let shapes = Shapes::of(series, places.iter().copied(), self.options.shared_scale)?;
             places.iter_mut().for_each(|index| *index -= block.start);
             for group in &self.groups {
@@ -221,7 +224,7 @@ impl SbdModel {
     fn prepared_for(&self, group: &CentreGroup, length: usize) -> Result<Arc<Centres>> {
         let length = planned_length(group.longest, length);
         // Never wait for the lock: a fork may have left it held by a thread that is gone.
-        let kept = group.prepared.try_lock().ok().and_then(|kept| kept.get(&length).cloned());
+        let kept = group.prepared.try_read().ok().and_then(|kept| kept.get(&length).cloned());
         if let Some(centres) = kept {
             return Ok(centres);
         }
@@ -229,7 +232,7 @@ impl SbdModel {
         let shapes = Shapes::of(&self.centres, indices, self.options.shared_scale)?;
         let plan = Plan::new(group.longest, length, shapes.channels(), self.options);
         let centres = Arc::new(Centres::new(shapes, plan)?);
-        if let Ok(mut kept) = group.prepared.try_lock() {
+        if let Ok(mut kept) = group.prepared.try_write() {
             kept.insert(length, centres.clone());
         }
         Ok(centres)
