@@ -51,3 +51,8 @@ pub use sbd::{
     sbd_distance_matrix, sbd_neighbors, z_normalize,
 };
 pub use series::{Samples, Series};
+
+/// Runs the Rust example of the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/api.md")]
+struct Manual;

@@ -62,6 +62,20 @@ def test_a_run_stops_where_the_definition_does(options):
     assert_runs_as_defined(X, starts_from(X, 4), **options)
 
 
+@pytest.mark.parametrize(
+    ("X", "options"),
+    [
+        (noise(400, 24), {}),
+        (walks(500, 48), {"trim": 0.1, "sample_weight": uneven_weights(500)}),
+        (walks(300, 20, 2), {"circular": True}),
+        (walks(900, 170), {"max_shift": 4}),
+    ],
+    ids=["noise", "weighted", "channels", "wide"],
+)
+def test_a_run_follows_the_definition_as_large_clusters_take_up_scatter_matrices(X, options):
+    assert_runs_as_defined(X, starts_from(X, 2), max_iter=15, **options)
+
+
 @pytest.mark.parametrize(("n", "n_clusters"), [(300, 12), (160, 40)])
 def test_pruning_never_changes_a_run_with_many_clusters(n, n_clusters):
     X = walks(n, 24)

@@ -1,6 +1,7 @@
 """What every fitted result offers, and what restarts and weights mean for every method."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from conftest import (
     assert_close,
     assert_same_fit,
     centres_of,
+    padded,
     planted,
     ragged,
     shapes,
@@ -104,6 +106,15 @@ def test_new_series_are_treated_with_the_options_of_the_fit(sbd_method, sbd_case
     assert_array_equal(assignment.labels, expected.labels)
     assert_array_equal(assignment.shifts, expected.shifts)
     assert_close(assignment.distances, expected.distances)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_tie_between_medoids_of_very_unequal_length_goes_to_the_first(order):
+    wave = np.array([0.0, 1.0, -1.0, 0.0])
+    medoids = padded([wave, np.pad(wave, 20)][::order])
+    result = replace(sc.sbd_kmedoids(walks(4, 44), 2), medoids=medoids)
+    assert_array_equal(result.transform([np.pad(wave, 3)]), [[0, 0]])
+    assert_array_equal(result.predict([np.pad(wave, 3)]), [0])
 
 
 def test_assigning_the_training_series_repeats_the_fit(sbd_method):

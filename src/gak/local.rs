@@ -83,7 +83,7 @@ impl Kernel {
                 }
             )+};
         }
-        try_terms!(6, 7, 8, 10, 12, 14);
+        try_terms!(6, 7, 8, 9, 10, 11, 12, 14);
         // Differences are taken first and scaled after, since these values may be far apart.
         // Halving is exact, and keeps any difference finite.
         placement.origins.fill(0.0);

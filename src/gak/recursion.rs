@@ -281,9 +281,11 @@ impl<S: Simd, L: Local> Table<'_, S, L> {
         let zero = S::f64s::splat(simd, 0.0);
         let end = self.b.len().min(i + ROWS + band.after);
         let first = i.saturating_sub(band.before).min(end);
-        let (x, a) = (&x[i * channels..][..ROWS * channels], &a[i..][..ROWS]);
+        let x = &x[i * channels..][..ROWS * channels];
+        // The recursion is linear, so the row above can take the factors of the whole strip.
+        let a: f64 = a[i..][..ROWS].iter().product();
         let (mut lefts, mut diagonals) = ([zero; ROWS], [zero; ROWS]);
-        diagonals[0] = self.row[first] * a[0];
+        diagonals[0] = self.row[first] * a;
         self.row[0] = zero;
         let cells = self.row[first + 1..end + 1].iter_mut().zip(&self.b[first..end]);
         for ((cell, &b), y) in cells.zip(self.y[first * channels..].chunks_exact(channels)) {
@@ -294,9 +296,9 @@ impl<S: Simd, L: Local> Table<'_, S, L> {
                     *squares = difference.mul_add(difference, *squares);
                 }
             }
-            let mut latest = *cell;
+            let mut latest = *cell * a;
             for row in 0..ROWS {
-                let above = latest * a[row];
+                let above = latest;
                 let sum = b.mul_add(lefts[row] + diagonals[row], above);
                 latest = local.kappa(simd, squares[row]).mul_add(sum, FLOOR);
                 (lefts[row], diagonals[row]) = (latest, above);
