@@ -65,6 +65,29 @@ def test_a_spectral_clusters_centre_is_its_representative():
         assert axes.texts[0].get_text() == f"centre: series {index}"
 
 
+@pytest.mark.parametrize("fit", [sc.kshape_fd, sc.sbd_kmedoids])
+def test_one_long_series_neither_squeezes_the_panel_nor_is_distorted(fit):
+    short = planted(29, 1, 40)[0]
+    long = np.tile(short[0], 200)
+    [axes] = sc.plot.clusters(fit([*short, long], 1, max_shift=4), [*short, long]).axes
+    members, [centre] = lines(axes)
+    assert 35 < axes.get_xlim()[1] < 50
+    assert centre[:, 1].std() == pytest.approx(1)
+    assert np.all(np.diff(members[-1][:, 0]) == 1)
+    assert np.isin(members[-1][:, 1], sc.z_normalize([long])).all()
+
+
+def test_days_are_drawn_by_the_clock_and_named_by_their_date():
+    at = pd.date_range("2024-07-01", periods=3 * 48, freq="30min", tz="Europe/London")
+    table = pd.DataFrame({"meter": "007", "at": at, "kwh": noise(len(at))})
+    days = sc.as_series(table, id="meter", time="at", value="kwh", period="1d")
+    result = sc.sbd_kmedoids(days, 1)
+    figure = sc.plot.clusters(result, days)
+    assert list(figure.axes[0].get_xticks()) == [0, 12, 24, 36]
+    caption = f"centre: 007, 2024-07-0{result.medoid_indices[0] + 1}"
+    assert {"18:00", "kwh (z-score)", caption} <= set(texts(figure))
+
+
 def test_what_is_drawn_is_bounded_and_keeps_the_extremes():
     data = noise(30, 5000)
     data[:, 1234] = 50

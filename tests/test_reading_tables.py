@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from shapeclust import kshape_fd
+from shapeclust import kshape_fd, load
 from shapeclust.frames import make_frame
 from shapeclust.reading import as_series, read, read_weights
 
@@ -473,6 +473,29 @@ def test_another_step_is_refused_for_new_series(read_long):
     like = read_long(df, step="60min").layout
     with pytest.raises(ValueError, match='step="1h"'):
         read(read_long(df), like=like)
+
+
+def in_zone(read_long, zone, period="1d"):
+    times = pd.date_range("2024-07-01", periods=3 * 7 * 24, freq="h", tz=zone)
+    return read_long(meters(times), period=period)
+
+
+@pytest.mark.parametrize("zones", [("Europe/London", "UTC"), ("UTC", "Europe/Berlin")])
+def test_days_in_utc_are_refused_beside_local_days(read_long, zones, tmp_path):
+    kshape_fd(in_zone(read_long, zones[0]), 1).save(tmp_path / "days.npz")
+    with pytest.raises(ValueError, match=f"midnight in {zones[1]}.*Convert.*{zones[0]}"):
+        load(tmp_path / "days.npz").predict(in_zone(read_long, zones[1]))
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", None])
+def test_days_of_another_place_are_labelled(read_long, zone):
+    result = kshape_fd(in_zone(read_long, "Europe/London"), 1)
+    assert_array_equal(result.predict(in_zone(read_long, zone)), result.labels)
+
+
+def test_another_period_is_refused_for_new_series(read_long):
+    with pytest.raises(ValueError, match=r'period of 1w.*period="1d"'):
+        kshape_fd(in_zone(read_long, None), 1).predict(in_zone(read_long, None, "1w"))
 
 
 def test_a_frame_has_the_id_columns_in_the_library_of_the_input(read_long):

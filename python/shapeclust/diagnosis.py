@@ -21,7 +21,8 @@ _INDISTINGUISHABLE = 0.999
 
 def warn_of_dropped(series: SeriesSet) -> None:
     if series.dropped:
-        example = series.dropped[0]
+        # They are listed by kind of reason, so the middle one has the commonest.
+        example = series.dropped[(len(series.dropped) - 1) // 2]
         _warn(
             f"Dropped {len(series.dropped)} of {len(series) + len(series.dropped)} series, such as "
             f"series {format_id(example.id)} ({example.reason}). See .dropped for all of them."

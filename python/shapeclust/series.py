@@ -27,6 +27,10 @@ class Layout:
     channel_names: tuple[str, ...] | None = None
     step: str | None = None
     """The time step of a long table, spelled in one way only: `"1h"`, never `"60m"`."""
+    period: str | None = None
+    """`"1d"` or `"1w"`, if a series is a calendar day or week."""
+    zone: str | None = None
+    """The time zone of those periods, if their times had one. Any name for UTC becomes `"UTC"`."""
     resample: int | None = None
     id_names: tuple[str, ...] | None = None
     library: str | None = None

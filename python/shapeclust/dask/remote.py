@@ -90,11 +90,14 @@ class RemoteBlocks:
         }
         # With a step as its only input, such a task runs where the state is and never moves it.
         replies = {_key("reply"): (_reply_of, step) for step in steps}
-        graph, totals, keys = {**steps, **replies}, [], list(replies)
+        graph: dict[str, Any] = {**steps, **replies}
+        keys, totals = list(replies), []
         for lane in self._lanes:
-            # Each task in a chain waits some milliseconds for the scheduler.
-            totals.append(_key("sum") if len(lane) > 1 else keys[lane.start])
-            graph.setdefault(totals[-1], (_merge, message, keys[lane.start : lane.stop]))
+            total = keys[lane.start]
+            if len(lane) > 1:  # Each task in a chain waits some milliseconds for the scheduler.
+                total = _key("sum")
+                graph[total] = (_merge, message, keys[lane.start : lane.stop])
+            totals.append(total)
         return graph, list(steps), totals
 
     def close(self) -> None:

@@ -32,6 +32,7 @@ from shapeclust.series import Layout, describe
 from shapeclust.spectral import SpectralResult
 
 with requires("plot"):
+    from matplotlib.axes import Axes
     from matplotlib.colors import to_rgb
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
@@ -61,7 +62,7 @@ def clusters(result: Result, X: Any, *, max_members: int = 40) -> Figure:
     members = [member for panel in panels for member in panel.members]
     centres = [panel.centre for panel in panels if panel.centre is not None]
     as_given = isinstance(result, KernelKmeansResult)
-    lanes = Lanes(layout, members, centres, one_scale=not as_given)
+    lanes = Lanes(layout, members, centres, normalized=not as_given)
     length = max((len(trace.values) for trace in centres or members), default=2)
 
     k = len(panels)
@@ -79,19 +80,19 @@ def clusters(result: Result, X: Any, *, max_members: int = 40) -> Figure:
     for cluster, (axes, panel) in enumerate(zip(grid, panels, strict=True)):
         colour, size = COLOURS[cluster % len(COLOURS)], result.sizes[cluster]
         add_title(axes, f"Cluster {cluster}", f"{size:,} series" if size else "empty", captions)
+        axes.set_xlim(0, max(1, length - 1))
         opacity = min(0.6, (2.0 if as_given else 1.1) / math.sqrt(len(panel.members) or 1))
         lanes.draw(axes, panel.members, color=colour, alpha=opacity, linewidth=0.7)
         if panel.centre is not None:
             dark = tuple(0.6 * part for part in to_rgb(colour))
             lanes.draw(axes, [panel.centre], color=dark, linewidth=1.3 if crowded else 1.8)
             if (index := centre_index(result, cluster)) is not None:
-                name = shortened(f"centre: {describe(result.ids, index)}", int(14 * width))
+                name = shortened(f"centre: {_name(result, index)}", int(14 * width))
                 style = {"size": 8, "color": GREY, **PLAIN}
                 axes.annotate(name, (0, 1), (0, 4), "axes fraction", "offset points", **style)
-        axes.set_xlim(0, max(1, length - 1))
         lanes.frame(axes, labelled=cluster % n_columns == 0)
         if cluster + n_columns >= k:
-            axes.set_xlabel(_time_label(layout), size=9, color=GREY, **PLAIN)
+            _mark_time(axes, layout, length)
         else:
             axes.set_xticks([])
     return figure
@@ -109,19 +110,19 @@ def alignment(
     pair = read_pair(x, y)
     distance, shift = sbd(*pair, max_shift=max_shift, circular=circular, shared_scale=shared_scale)
     fixed, moving = (Trace(z_normalize(one, shared_scale=shared_scale).values) for one in pair)
-    lanes = Lanes(pair[0].layout, [], [fixed, moving], one_scale=True)
+    lanes = Lanes(pair[0].layout, [], [fixed, moving], normalized=True)
     figure, grid = grid_figure(3, 3, (3.4, max(2.3, lanes.height)), (0.55, 0), lanes.margin)
     note = "z-normalised; x in blue, y in orange"
     add_headline(figure, f"Shape-based distance {distance:.3f} at shift {shift}", note)
 
     moved = moved_by(moving.values, shift, circular)
-    steps = min(0, moved.start), max(len(fixed.values), len(moving.values) + max(0, moved.start))
+    steps = min(0, moved.start), max(len(fixed.values), len(moving.values), moved.end)
     for axes, title, trace in zip(grid, ("Before", "After"), (moving, moved), strict=False):
+        axes.set_xlim(steps[0], steps[1] - 1)
         lanes.draw(axes, [fixed], color=COLOURS[0], linewidth=1.6)
         lanes.draw(axes, [trace], color=COLOURS[1], linewidth=1.6)
         lanes.frame(axes, labelled=trace is moving)
-        axes.set_xlim(steps[0], steps[1] - 1)
-        axes.set_xlabel(_time_label(pair[0].layout), size=9, color=GREY, **PLAIN)
+        _mark_time(axes, pair[0].layout, len(fixed.values))
         add_title(axes, title, "" if trace is moving else f"y moved by {shift}")
 
     curve, length = ncc(*pair, shared_scale=shared_scale), len(moving.values)
@@ -187,5 +188,17 @@ def _summary(result: Result, max_members: int) -> tuple[str, str]:
     return headline + (f", {constant:,} constant left out" if constant else ""), "; ".join(notes)
 
 
-def _time_label(layout: Layout) -> str:
-    return f"steps of {layout.step}" if layout.step and not layout.resample else "step"
+def _name(result: Result, index: int) -> str:
+    """A caption has no room for the time and offset at which a period starts."""
+    if result.ids is None or result.layout.period is None:
+        return describe(result.ids, index)
+    *keys, start = key if isinstance(key := result.ids[index], tuple) else (key,)
+    return ", ".join([*map(str, keys), str(start)[: len("2000-01-01")]])
+
+
+def _mark_time(axes: Axes, layout: Layout, length: int) -> None:
+    label = f"steps of {layout.step}" if layout.step and not layout.resample else "step"
+    if layout.period == "1d" and not layout.resample:
+        label, hours = "time of day", range(0, 24, 6)
+        axes.set_xticks([length * hour / 24 for hour in hours], [f"{hour}:00" for hour in hours])
+    axes.set_xlabel(label, size=9, color=GREY, **PLAIN)

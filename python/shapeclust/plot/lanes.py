@@ -29,6 +29,14 @@ class Trace(NamedTuple):
     values: Values
     start: int = 0
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.values)
+
+    def within(self, first: int, end: int) -> Trace:
+        skipped = max(0, first - self.start)
+        return Trace(self.values[skipped : max(0, end - self.start)], self.start + skipped)
+
 
 def moved_by(values: Values, shift: int, circular: bool) -> Trace:
     return Trace(np.roll(values, shift, axis=0)) if circular else Trace(values, shift)
@@ -38,12 +46,12 @@ class Lanes:
     """The vertical scale that panels share. Channels get a lane each, the first at the top."""
 
     def __init__(
-        self, layout: Layout, members: list[Trace], centres: list[Trace], *, one_scale: bool
+        self, layout: Layout, members: list[Trace], centres: list[Trace], *, normalized: bool
     ) -> None:
         self.count = layout.n_channels
         names = layout.channel_names or [f"channel {i}" for i in range(self.count)]
         self.names = [shortened(name, 24) for name in names]
-        self.is_named = layout.channel_names is not None
+        self.label = layout.channel_names and self.names[0] + " (z-score)" * normalized
         self.height = min(0.55 * self.count, 2 + 0.16 * self.count)
         self.margin = 0.7 if self.count == 1 else 0.35 + 0.075 * max(map(len, self.names))
 
@@ -53,14 +61,18 @@ class Lanes:
             values = np.concatenate([trace.values for trace in members])
             extremes.append(np.quantile(values, [0.001, 0.999], axis=0))
         spanned = np.concatenate(extremes or [np.zeros((1, self.count))])
-        axis = None if one_scale else 0
+        axis = None if normalized else 0
         low, high = spanned.min(axis), spanned.max(axis)
         pad = np.where(high > low, 0.08 * (high - low), np.maximum(np.abs(high), 1))
         self.low, self.high = low - pad, high + pad
 
     def draw(self, axes: Axes, traces: list[Trace], **style: Any) -> None:
-        lines = []
-        for values, start in traces:
+        """Set the limits of the steps first: a long series is thinned within them."""
+        lines, (left, right) = [], map(int, axes.get_xlim())
+        for trace in traces:
+            values, start = (
+                trace.within(left, right + 1) if len(trace.values) > _MOST_POINTS else trace
+            )
             steps, values = _thinned(values)
             if self.count > 1:
                 values = (values - self.low) / (self.high - self.low) - np.arange(self.count)
@@ -77,8 +89,8 @@ class Lanes:
         elif self.count > 1:
             axes.set_yticks(0.5 - np.arange(self.count), self.names, **PLAIN)
             axes.tick_params(axis="y", length=0)
-        elif self.is_named:
-            axes.set_ylabel(self.names[0], size=9, color=GREY, **PLAIN)
+        elif self.label:
+            axes.set_ylabel(self.label, size=9, color=GREY, **PLAIN)
         axes.spines["left"].set_visible(labelled and self.count == 1)
 
 

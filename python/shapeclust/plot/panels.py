@@ -7,16 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shapeclust.distances import sbd, z_normalize
-from shapeclust.extras import requires
 from shapeclust.plot.lanes import Trace, moved_by
 from shapeclust.reading import read
 from shapeclust.results import KernelKmeansResult, KMedoidsResult, Result
 from shapeclust.scores import sample_of
 from shapeclust.series import SeriesSet
 from shapeclust.spectral import SpectralResult
-
-with requires("plot"):
-    pass
 
 
 class Panel(NamedTuple):
@@ -64,4 +60,15 @@ def _aligned(members: SeriesSet, centre: SeriesSet, options: dict[str, Any]) -> 
     shifts = [sbd(centre, single, **options).shift for single in singles]
     moved = zip(singles, shifts, strict=True)
     traces = [moved_by(single.values, shift, options["circular"]) for single, shift in moved]
-    return Panel(traces, Trace(centre.values))
+    return _around_members(traces, Trace(centre.values))
+
+
+def _around_members(members: list[Trace], centre: Trace) -> Panel:
+    """One long series makes every centroid as long. Keep the part that most members lie on."""
+    first = max(0, int(np.quantile([member.start for member in members], 0.1)))
+    end = min(centre.end, int(np.quantile([member.end for member in members], 0.9)))
+    part = centre.within(first, end).values
+    if not 2 <= len(part) < len(centre.values) / 2:
+        return Panel(members, centre)
+    moved = [Trace(values, start - first) for values, start in members]
+    return Panel(moved, Trace((part - part.mean(axis=0)) / (part.std() or 1)))

@@ -163,11 +163,7 @@ def _conform(series: SeriesSet, name: str, like: Layout) -> SeriesSet:
                 else f"Pass an array of shape (n, length, {like.n_channels})."
             )
         )
-    if layout.step and like.step and layout.step != like.step:
-        raise ValueError(
-            f"{name} has a time step of {layout.step}, but the series it is compared with have "
-            f'{like.step}. Read it with as_series(..., step="{like.step}").'
-        )
+    _check_same_times(layout, name, like)
     names, wanted = layout.channel_names, like.channel_names
     if names and wanted and names != wanted:
         if sorted(names) != sorted(wanted):
@@ -179,3 +175,20 @@ def _conform(series: SeriesSet, name: str, like: Layout) -> SeriesSet:
         layout = replace(layout, channel_names=wanted)
         series = SeriesSet(values, series.bounds, layout, series.ids, series.dropped)
     return series if like.resample is None else resampled(series, like.resample)
+
+
+def _check_same_times(layout: Layout, name: str, like: Layout) -> None:
+    for option, words in (("step", "time step"), ("period", "period")):
+        own, wanted = getattr(layout, option), getattr(like, option)
+        if own and wanted and own != wanted:
+            raise ValueError(
+                f"{name} has a {words} of {own}, but the series it is compared with have "
+                f'{wanted}. Read it with as_series(..., {option}="{wanted}").'
+            )
+    # Two local zones are two places. UTC beside one is more likely what a file's parser left.
+    if layout.zone and like.zone and (layout.zone == "UTC") != (like.zone == "UTC"):
+        raise ValueError(
+            f"{name} has periods that start at midnight in {layout.zone}, but those it is compared "
+            f"with start in {like.zone}. Convert its times to {like.zone} or, if each zone is the "
+            "local one, remove the zone from its times."
+        )

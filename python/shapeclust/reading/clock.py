@@ -40,6 +40,9 @@ class Zone:
         self.changes = np.array(changes, dtype=np.int64)
         self.offsets = np.array(offsets, dtype=np.int64)
 
+    def __str__(self) -> str:
+        return "UTC" if self.tzinfo.utcoffset(None) == dt.timedelta() else str(self.tzinfo)
+
     def _offset(self, second: int) -> int:
         moment = (_EPOCH + dt.timedelta(seconds=second)).replace(tzinfo=dt.UTC)
         return int((moment.astimezone(self.tzinfo).utcoffset() or dt.timedelta()).total_seconds())

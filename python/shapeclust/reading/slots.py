@@ -73,7 +73,13 @@ class Slotted:
             windows = np.lib.stride_tricks.sliding_window_view(values, size, axis=0)
             values = windows.transpose(0, 2, 1)[offsets_of(self.lengths)[owners] + within]
             values = np.ascontiguousarray(values).reshape(-1, layout.n_channels)
-        layout = replace(layout, id_names=(*(layout.id_names or ()), "start"))
+        zone = self.grid.clock.zone
+        layout = replace(
+            layout,
+            id_names=(*(layout.id_names or ()), "start"),
+            period="1d" if period.count == DAY else "1w",
+            zone=None if zone is None else str(zone),
+        )
         series = SeriesSet(values, size, layout, ids[complete], dropped)
         return series, lambda i, position: self.show(owners[i], int(starts[i]) + position)
 

@@ -69,6 +69,8 @@ LAYOUT_RULES = {
     "has_channels": _of_type(bool),
     "channel_names": _optional(_names),
     "step": _optional(_of_type(str)),
+    "period": _optional(_one_of("1d", "1w")),
+    "zone": _optional(_of_type(str)),
     "resample": _optional(_whole(2)),
     "id_names": _optional(_names),
     "library": _optional(_of_type(str)),
