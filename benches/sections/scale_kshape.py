@@ -33,7 +33,7 @@ def growth(report: Report) -> None:
     report.note(f"""One restart with k={K}. An iteration is the difference between fits cut off at
         {few} and at {more} iterations, so it leaves out preparing the series.""")
     report.table(
-        "series", f"{few} iterations", f"{more} iterations", "an iteration", "growth", "target"
+        "series", f"{few} iteration", f"{more} iterations", "an iteration", "growth", "target"
     )
     previous = None
     for n in (N // 10, N):

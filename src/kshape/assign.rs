@@ -16,7 +16,7 @@ pub(crate) struct Assign {
     /// How far each centroid has moved since the last assignment.
     pub moves: Vec<f32>,
     /// The centroids whose sign needs bounds that are new, and not just moved on.
-    pub doubted: Vec<bool>,
+    pub renewed: Vec<bool>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +43,7 @@ impl Pass for Assign {
         let zero = || Assigned { tally: Tally::empty(k), signs: vec![SignCheck::default(); k] };
         shard.fold(state, zero, |sum, chunk, standing| {
             centres.meet(chunk, |centres, series| {
-                centres.realign(series, &mut standing.matches, &self.moves, &self.doubted)?;
+                centres.realign(series, &mut standing.matches, &self.moves, &self.renewed)?;
                 SignCheck::add(&mut sum.signs, chunk, standing);
                 let ceilings = Arc::make_mut(&mut standing.ceilings);
                 if ceilings.is_empty() {

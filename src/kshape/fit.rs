@@ -93,9 +93,9 @@ impl<'a, B: Blocks + Sync> Fit<'a, B> {
     fn assign(&mut self, moves: Vec<f32>) -> Result<()> {
         let unchecked: Vec<bool> = moves.iter().copied().map(is_continued).collect();
         let leads = moves.iter().zip(&self.sign_leads);
-        let doubted = leads.map(|(&moved, &lead)| f64::from(moved) > lead).collect();
+        let renewed = leads.map(|(&moved, &lead)| f64::from(moved) > lead).collect();
         let centroids = self.centroids.clone();
-        let assigned = self.blocks.run(&Assign { centroids, moves, doubted })?;
+        let assigned = self.blocks.run(&Assign { centroids, moves, renewed })?;
         let negated = self.settle_signs(&unchecked, &assigned.signs)?;
         if negated.contains(&true) {
             return self

@@ -10,6 +10,7 @@
 
 mod aligned;
 pub(crate) mod assign;
+mod costs;
 pub(crate) mod fit;
 pub(crate) mod job;
 mod lanczos;

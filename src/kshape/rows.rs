@@ -3,17 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::aligned::Member;
+use super::costs::Costs;
 use super::products::{Scatter, update_scatters};
 use super::shard::{Merge, Pass, Shard, State};
 use super::tally::Cut;
 use crate::error::Result;
 use crate::runtime;
-
-/// The products of a refinement that starts from a good centroid.
-const USUAL_PRODUCTS: usize = 6;
-
-/// At this width, adding a row to a scatter matrix costs as much as its part in the usual products.
-const BREAK_EVEN_WIDTH: usize = 160;
 
 /// The cluster that a series is a row of, and at which shift.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -43,15 +38,12 @@ pub(super) struct ClusterRows {
     pub scatter: Scatter,
     /// The weight of every row that `scatter` has taken in, which sets its rounding error.
     turnover: f64,
+    costs: Costs,
 }
 
 impl ClusterRows {
-    /// Close eigenvalues, as of noise or of unaligned series, take many products. Once those beyond
-    /// the usual have cost as much as the scatter matrix, it is built for the rest.
     pub fn keep_scatter_if_slow(&mut self, shard: &Shard, products_taken: usize) -> Result<()> {
-        let width = shard.census().width();
-        let is_slow = products_taken > USUAL_PRODUCTS + USUAL_PRODUCTS * width / BREAK_EVEN_WIDTH;
-        match is_slow && self.members.len() >= 2 * width {
+        match self.scatter.is_empty() && self.costs.is_slow(products_taken) {
             true => update_scatters(shard, vec![self]),
             false => Ok(()),
         }
@@ -92,10 +84,10 @@ impl Pass for Gather {
         for (cluster, change) in state.clusters.iter_mut().zip(changes) {
             cluster.turnover += change.arrived_weight;
             let has_scatter = !cluster.scatter.is_empty();
+            let costs = Costs::new(shard.census().width(), change.size, change.samples);
             let keeps = match self.scatters {
-                Scatters::WhereCheaper => {
-                    change.favours_scatter(shard.census().width(), has_scatter)
-                }
+                Scatters::WhereCheaper if has_scatter => costs.favour_updating(change.count()),
+                Scatters::WhereCheaper => costs.favour_building(change.count()),
                 choice => choice == Scatters::All,
             };
             // Starting over is cheaper if most rows changed, and more exact if heavy ones left.
@@ -110,6 +102,7 @@ impl Pass for Gather {
             } else {
                 (cluster.members, cluster.departed) = (change.arrived, change.departed);
             }
+            cluster.costs = costs;
         }
         if afresh.contains(&true) {
             list_members(state, &afresh);
@@ -127,6 +120,7 @@ impl Pass for Gather {
 #[derive(Clone, Default)]
 struct Change {
     size: usize,
+    samples: usize,
     weight: f64,
     arrived: Vec<Member>,
     arrived_weight: f64,
@@ -137,18 +131,12 @@ impl Change {
     fn count(&self) -> usize {
         self.arrived.len() + self.departed.len()
     }
-
-    /// Whether to update a scatter matrix by these rows, rather than go over all the members for
-    /// each product. Building one takes all the rows, and so waits until that is half the cost.
-    fn favours_scatter(&self, width: usize, has_scatter: bool) -> bool {
-        let cost = self.count().min(self.size) * width / BREAK_EVEN_WIDTH + width;
-        cost * if has_scatter { 1 } else { 2 } <= self.size
-    }
 }
 
 impl Merge for Change {
     fn merge(&mut self, later: Self) {
         self.size += later.size;
+        self.samples += later.samples;
         self.weight += later.weight;
         self.arrived.extend(later.arrived);
         self.arrived_weight += later.arrived_weight;
@@ -174,6 +162,8 @@ impl Gather {
                             shift: found.shift - self.drifts[centre],
                         };
                         changes[centre].size += 1;
+                        changes[centre].samples +=
+                            chunk.shapes.length(index) * chunk.shapes.channels();
                         changes[centre].weight += weight;
                     }
                     let before = std::mem::replace(&mut standing.rows[index], row);

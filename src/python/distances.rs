@@ -119,7 +119,7 @@ pub fn sigma_gak(py: Python, x: Input, control: Control) -> PyResult<f64> {
     let input = x.named("X")?;
     let x = &input.series;
     let (sampled, samples) = (x.count().min(128) as f64, (x.size() / x.count()) as f64);
-    let cost = 0.05 * sampled * sampled * samples + 2.0 * x.count() as f64;
+    let cost = 0.05 * sampled * sampled * samples + 0.1 * x.size() as f64;
     control.run(py, cost, &[Some(&input)], || crate::sigma_gak(x))
 }
 

@@ -11,7 +11,7 @@ use super::screen::Side;
 use super::shapes::Shapes;
 use super::spectra::{Plan, planned_length};
 use crate::error::Result;
-use crate::matrix::Matrix;
+use crate::matrix::{Matrix, check_memory};
 use crate::pairwise::group_by_length;
 use crate::partition::NO_SHAPE;
 use crate::runtime;
@@ -231,8 +231,15 @@ impl SbdModel {
         let indices = group.indices.iter().copied();
         let shapes = Shapes::of(&self.centres, indices, self.options.shared_scale)?;
         let plan = Plan::new(group.longest, length, shapes.channels(), self.options);
+        let remedy =
+            "Each centre is transformed at the length of the series. Shorten or resample them.";
+        check_memory(shapes.count(), shapes.channels(), 2 * plan.spectrum_bytes(), remedy)?;
         let centres = Arc::new(Centres::new(shapes, plan)?);
         if let Ok(mut kept) = group.prepared.try_write() {
+            let budget = (16 * self.centres.size() * size_of::<f64>()).max(32 << 20);
+            if kept.values().map(|centres| centres.bytes()).sum::<usize>() > budget {
+                kept.clear();
+            }
             kept.insert(length, centres.clone());
         }
         Ok(centres)

@@ -137,6 +137,10 @@ impl Centres {
         Ok(Self { plan, shapes, magnitudes: spectra.magnitudes(), spectra, bound })
     }
 
+    pub fn bytes(&self) -> usize {
+        self.shapes.bytes() + self.spectra.bytes() + size_of_val(&*self.magnitudes)
+    }
+
     pub fn side(&self) -> Side<'_> {
         Side::new(&self.shapes, &self.spectra)
     }

@@ -76,7 +76,6 @@ impl Shapes {
         self.channels
     }
 
-    #[cfg(feature = "python")]
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.values) + size_of_val(&*self.entries)
     }

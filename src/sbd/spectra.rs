@@ -136,6 +136,7 @@ impl Plan {
     }
 }
 
+/// Stops where `signal` ends.
 fn narrow(channel: &[f64], signal: &mut [f32]) {
     signal.iter_mut().zip(channel).for_each(|(sample, &x)| *sample = x as f32);
 }
@@ -153,7 +154,6 @@ impl Spectra {
         &self.values[index * self.stride..][..self.stride]
     }
 
-    #[cfg(feature = "python")]
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.values)
     }
