@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 const USUAL_PRODUCTS: f64 = 6.0;
 
 /// At this width, adding a row to the matrix costs as much as its part in the usual products.
-const BREAK_EVEN_WIDTH: f64 = 160.0;
+const BREAK_EVEN_WIDTH: f64 = 240.0;
 
 /// A matrix that takes longer than this to build might never repay it. This also bounds its width.
 const DEAREST_BUILD: f64 = 6.0;
@@ -16,25 +16,25 @@ const DEAREST_BUILD: f64 = 6.0;
 pub(super) struct Costs {
     build: f64,
     add_row: f64,
-    /// Of the usual products with the matrix. It is also its memory over that of the members.
-    solve: f64,
+    /// Not a time: the memory of the matrix over that of the members.
+    size: f64,
 }
 
 impl Costs {
     /// The matrix is as wide as a centroid, however few `samples` the members have.
     pub fn new(width: usize, n_members: usize, samples: usize) -> Self {
-        let solve = (width as f64).powi(2) / samples.max(1) as f64;
-        let add_row = solve / BREAK_EVEN_WIDTH;
-        Self { build: add_row * n_members as f64, add_row, solve }
+        let size = (width as f64).powi(2) / samples.max(1) as f64;
+        let add_row = size / BREAK_EVEN_WIDTH;
+        Self { build: add_row * n_members as f64, add_row, size }
     }
 
     pub fn favour_updating(&self, changed_rows: usize) -> bool {
         self.with_matrix(changed_rows) <= 1.0
     }
 
-    /// Building waits until the matrix would halve the cost. Unchanged rows need no refinement.
+    /// Building waits until the matrix would save a quarter. Unchanged rows need no refinement.
     pub fn favour_building(&self, changed_rows: usize) -> bool {
-        changed_rows > 0 && self.is_affordable() && self.with_matrix(changed_rows) <= 0.5
+        changed_rows > 0 && self.is_affordable() && self.with_matrix(changed_rows) <= 0.75
     }
 
     /// Close eigenvalues, as of noise or of unaligned series, take many products. Once those beyond
@@ -44,11 +44,12 @@ impl Costs {
     }
 
     fn is_affordable(&self) -> bool {
-        self.build <= DEAREST_BUILD && self.solve <= 0.5
+        self.build <= DEAREST_BUILD && self.size <= 0.5
     }
 
     fn with_matrix(&self, changed_rows: usize) -> f64 {
-        self.build.min(self.add_row * changed_rows as f64) + self.solve
+        // A product reads half of the matrix, and finds it in the cache.
+        self.build.min(self.add_row * changed_rows as f64) + self.size / 4.0
     }
 }
 
