@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 /// The products of a refinement that starts from a good centroid.
 const USUAL_PRODUCTS: f64 = 6.0;
 
+/// A first centroid has no start, and is likely to take this many more.
+pub(super) const COLD_PRODUCTS: usize = 18;
+
 /// At this width, adding a row to the matrix costs as much as its part in the usual products.
 const BREAK_EVEN_WIDTH: f64 = 240.0;
 

@@ -1,5 +1,6 @@
 //! Shape extraction: the new centroid of each cluster whose rows have changed.
 
+use super::costs::COLD_PRODUCTS;
 use super::fit::Fit;
 use super::lanczos::{Lanczos, unit};
 use super::products::Multiply;
@@ -74,7 +75,9 @@ impl<B: Blocks + Sync> Fit<'_, B> {
             Some((shard, state)) => {
                 let clusters = state.clusters.iter_mut().enumerate().filter(|&(c, _)| changed[c]);
                 runtime::map(clusters, |(c, rows)| {
-                    let mut taken = 0;
+                    let is_first =
+                        centroids[c * job.width()..][..job.width()].iter().all(|&x| x == 0.0);
+                    let mut taken = if is_first { COLD_PRODUCTS } else { 0 };
                     let times = |v: &[f64]| {
                         taken += 1;
                         rows.keep_scatter_if_slow(shard, taken)?;
