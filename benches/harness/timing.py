@@ -1,6 +1,6 @@
 """The one clock, for shapeclust and its peers alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from statistics import median
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -30,3 +30,12 @@ def typical(call: Callable[[], Any], budget: float = 0.5) -> Timed:
     while perf_counter() < deadline:
         runs.append(once(call).seconds)
     return Timed(median(runs), first.value)
+
+
+def in_turn(calls: Sequence[Callable[[], Any]], budget: float) -> list[float]:
+    """The median seconds of calls that take turns, so that the machine's moods touch all alike."""
+    rounds = []
+    deadline = perf_counter() + budget
+    while perf_counter() < deadline:
+        rounds.append([once(call).seconds for call in calls])
+    return [median(seconds) for seconds in zip(*rounds, strict=True)]

@@ -7,7 +7,7 @@ import shapeclust as sc
 from harness.bench import Bench
 from harness.data import ucr
 from harness.report import at_most, dimensions, duration
-from harness.timing import typical
+from harness.timing import in_turn
 
 N_NEIGHBORS = 10
 LARGE = 5000
@@ -21,7 +21,7 @@ def run(bench: Bench) -> None:
     for name in bench.chosen(sc.datasets.ucr_names()):
         X, _ = ucr(name)
         calls = partial(sc.sbd_neighbors, X, N_NEIGHBORS), partial(sc.sbd_distance_matrix, X)
-        neighbors, matrix = (typical(partial(call, progress=False), 0.15).seconds for call in calls)
+        neighbors, matrix = in_turn([partial(call, progress=False) for call in calls], 1.0)
         times = duration(neighbors), duration(matrix)
         report.row(name, dimensions(X.shape), *times, *at_most(neighbors / matrix, 1))
         if len(X) >= LARGE:

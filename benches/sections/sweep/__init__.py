@@ -13,14 +13,14 @@ import matplotlib.pyplot as plt
 from harness.bench import Bench
 from harness.peers import Peers
 from harness.report import Report, dimensions, duration, figure
-from harness.timing import Timed, typical
+from harness.timing import Timed, in_turn, typical
 
 from sections.sweep import inputs, wrappers
 from sections.sweep.calls import Call, all_calls
 from sections.sweep.inputs import TINY, USUAL, USUAL_FOR_DASK, USUAL_FOR_KERNELS, Case
 
 BUDGET = 0.04
-WRAPPER_BUDGET = 0.2
+WRAPPER_BUDGET = 0.4
 # Beyond this time of ours, a baseline would take too long.
 LONGEST_WITH_BASELINE = 0.1
 
@@ -150,6 +150,6 @@ def compare_with_peers(call: Call, label: str, case: Case, seconds: float, peers
 
 def compare_wrappers() -> Iterator[Comparison]:
     for size, name, *pair in wrappers.all_pairs():
-        outer, inner = (undisturbed(call, WRAPPER_BUDGET).seconds for call in pair)
+        outer, inner = in_turn(pair, WRAPPER_BUDGET)
         check = "fixed cost" if size == "tiny" else "wrapper"
         yield Comparison(check, name, size, outer, inner, "the plain call")
