@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias, overload
 
@@ -50,6 +50,18 @@ class Dropped(NamedTuple):
     reason: str
 
 
+class Timeline(NamedTuple):
+    """When the samples of a set were taken.
+
+    Attributes:
+        times_of: Gives the times of a series from its row of `anchors` and its length.
+        anchors: A row for each series, which places it in time.
+    """
+
+    times_of: Callable[[NDArray[Any], int], NDArray[Any]]
+    anchors: NDArray[Any]
+
+
 class SeriesSet:
     """Series of any lengths, with their ids. Made by `as_series`, and accepted wherever `X` is.
 
@@ -62,9 +74,16 @@ class SeriesSet:
         values: All series end to end: finite, C-ordered, of shape `(total steps, channels)`.
         bounds: The common length or, where lengths differ, the `n + 1` offsets into `values`.
         layout: How the input was read.
+        timeline: What `times` needs, or `None` if the input had no times.
+        staggered: Two series that overlap in time but start apart, in words, if there are such
+            and no `origin` was given.
+        first_row: The row of the input at which this block of it starts, for messages.
     """
 
-    __slots__ = ("bounds", "dropped", "ids", "layout", "values")
+    __slots__ = (
+        "_filled", "bounds", "dropped", "first_row", "ids", "layout", "staggered", "timeline",
+        "values",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -73,20 +92,61 @@ class SeriesSet:
         layout: Layout,
         ids: Ids | None = None,
         dropped: tuple[Dropped, ...] = (),
+        filled: NDArray[np.float64] | None = None,
+        timeline: Timeline | None = None,
+        staggered: str | None = None,
+        first_row: int = 0,
     ) -> None:
         if ids is not None:
             ids = ids.view()
             ids.flags.writeable = False
-        self.values = values
-        self.bounds = bounds
+        # The core needs aligned buffers, and unpickled ones can lie at any offset.
+        self.values = values if values.flags.aligned else values.copy()
+        self.bounds = bounds if isinstance(bounds, int) or bounds.flags.aligned else bounds.copy()
         self.layout = layout
         self.ids: Ids | None = ids
         self.dropped = dropped
+        self._filled = filled
+        self.timeline = timeline
+        self.staggered = staggered
+        self.first_row = first_row
+
+    def _parts(self) -> dict[str, Any]:
+        """The arguments of the constructor, in its order."""
+        return {
+            "values": self.values, "bounds": self.bounds, "layout": self.layout, "ids": self.ids,
+            "dropped": self.dropped, "filled": self._filled, "timeline": self.timeline,
+            "staggered": self.staggered, "first_row": self.first_row,
+        }  # fmt: skip
+
+    def replace(self, **changes: Any) -> SeriesSet:
+        """The same set but for these arguments of the constructor."""
+        return SeriesSet(**self._parts() | changes)
 
     def __len__(self) -> int:
         if isinstance(self.bounds, int):
             return len(self.values) // self.bounds
         return len(self.bounds) - 1
+
+    @property
+    def shape(self) -> tuple[int]:
+        """`(n,)`. With it, scikit-learn splits a set by `__getitem__`, and not into a list."""
+        return (len(self),)
+
+    @property
+    def filled(self) -> NDArray[np.float64]:
+        """The share of each series' values that `gaps` filled in, from 0 to 1."""
+        return np.zeros(len(self)) if self._filled is None else self._filled.copy()
+
+    def times(self, index: SupportsIndex) -> NDArray[Any] | None:
+        """The time of each sample of one series, or `None` if the input had no times.
+
+        They are `datetime64` on the local wall clock, `timedelta64`, or numbers.
+        """
+        if self.timeline is None:
+            return None
+        index = operator.index(index)
+        return self.timeline.times_of(self.timeline.anchors[index], len(self._series(index)))
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -112,6 +172,8 @@ class SeriesSet:
     @overload
     def __getitem__(self, index: SupportsIndex) -> NDArray[np.float64]: ...
     def __getitem__(self, index: Any) -> SeriesSet | NDArray[np.float64]:
+        if isinstance(index, tuple) and len(index) == 2 and index[1] is ...:
+            index = index[0]  # As scikit-learn takes the rows of a fold.
         if isinstance(index, bool | tuple | str):
             raise TypeError(
                 f"A SeriesSet is indexed by position, slice, index array or mask, not by {index!r}."
@@ -139,14 +201,21 @@ class SeriesSet:
         rows = np.arange(len(self))[selection]
         if rows.ndim != 1:
             raise IndexError(f"A SeriesSet takes a 1-D array of indices, not {rows.ndim}-D.")
-        ids = None if self.ids is None else self.ids[rows]
-        if isinstance(self.bounds, int):
+        bounds = self.bounds
+        if isinstance(bounds, int):
             channels = self.layout.n_channels
-            values = self.values.reshape(-1, self.bounds, channels)[rows].reshape(-1, channels)
-            return SeriesSet(values, self.bounds, self.layout, ids, self.dropped)
-        lengths = self.lengths[rows]
-        values = self.values[joined_ranges(self.bounds[rows], lengths)]
-        return SeriesSet(values, bounds_of(lengths), self.layout, ids, self.dropped)
+            values = self.values.reshape(-1, bounds, channels)[rows].reshape(-1, channels)
+        else:
+            lengths = self.lengths[rows]
+            values, bounds = self.values[joined_ranges(bounds[rows], lengths)], bounds_of(lengths)
+        timeline = self.timeline
+        return self.replace(
+            values=values,
+            bounds=bounds,
+            ids=None if self.ids is None else self.ids[rows],
+            filled=None if self._filled is None else self._filled[rows],
+            timeline=timeline and timeline._replace(anchors=timeline.anchors[rows]),
+        )
 
     def to_numpy(self) -> NDArray[np.float64]:
         """A new `(n, longest)` or `(n, longest, channels)` array; shorter series end in NaN."""
@@ -166,19 +235,19 @@ class SeriesSet:
 
     def describe(self, index: SupportsIndex) -> str:
         """A series as messages name it: `series 'meter-17'`, or `series 4` without ids."""
-        return describe(self.ids, operator.index(index))
+        first = self.first_row if self.ids is None else 0
+        return describe(self.ids, first + operator.index(index))
 
     def with_values(self, values: Values) -> SeriesSet:
         """The same ids and lengths around other values."""
-        values = values.reshape(self.values.shape)
-        return SeriesSet(values, self.bounds, self.layout, self.ids, self.dropped)
+        return self.replace(values=values.reshape(self.values.shape))
 
     def copy(self) -> SeriesSet:
         """The same series in `float64` memory of their own."""
         return self.with_values(self.values.astype(np.float64))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SeriesSet, (self.values, self.bounds, self.layout, self.ids, self.dropped)
+        return SeriesSet, tuple(self._parts().values())
 
     def __repr__(self) -> str:
         shortest = "" if isinstance(self.bounds, int) else f"{self.lengths.min()} to "

@@ -9,7 +9,7 @@ modules for tables are imported on first use, because they load narwhals.
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -24,7 +24,13 @@ from shapeclust.reading.options import DEFAULTS, Gaps, Options
 from shapeclust.reading.weights import read_weights
 from shapeclust.series import Layout, SeriesSet
 
-__all__ = ["as_series", "is_table", "read", "read_one", "read_pair", "read_weights"]
+__all__ = [
+    "as_series", "is_table", "read", "read_blocks", "read_one", "read_pair", "read_rows",
+    "read_weights", "require_one_origin",
+]  # fmt: skip
+
+_BLOCK_VALUES = 1 << 19
+"""The values in a block of `read_blocks`: 4 MB as `float64`, and milliseconds of work to label."""
 
 
 def as_series(
@@ -85,6 +91,43 @@ def read(data: Any, name: str = "X", like: Layout | None = None) -> SeriesSet:
     else:
         series = _read(data, name, DEFAULTS, like)
     return series if like is None or like is series.layout else _conform(series, name, like)
+
+
+def read_blocks(data: Any, name: str = "X", like: Layout | None = None) -> Iterator[SeriesSet]:
+    """As `read`, but a large array that would have to be copied comes in blocks of rows."""
+    if not (isinstance(data, np.ndarray) and data.ndim in (2, 3) and data.size > _BLOCK_VALUES):
+        yield read(data, name, like)
+        return
+    n_rows = max(1, _BLOCK_VALUES // data[0].size)
+    stretched = like is not None and like.resample not in (None, data.shape[1])
+    if stretched:
+        n_rows = max(1, n_rows * data.shape[1] // max(data.shape[1], like.resample))  # type: ignore
+    elif not hasattr(data, "mask") and arrays.is_borrowable(data) and all_finite(data):
+        series = arrays.from_array(data, name, DEFAULTS)
+        yield read(data if like is None else series, name, like)
+        return
+    for first in range(0, len(data), n_rows):
+        yield read_rows(data[first : first + n_rows], first, name, like)
+
+
+def read_rows(rows: Any, first: int, name: str = "X", like: Layout | None = None) -> SeriesSet:
+    """Read the rows of an array from `first` on. Errors number them as in the whole array."""
+    series = arrays.from_array(rows, name, DEFAULTS).replace(first_row=first)
+    series = without_padding_or_gaps(series, name, DEFAULTS).replace(first_row=first)
+    return read(series, name, like)
+
+
+def require_one_origin(series: SeriesSet, needed_by: str) -> None:
+    """Refuse series that overlap in time but start apart, unless `origin` was given.
+
+    `needed_by` names what ties the positions of different series together, such as `"max_shift"`.
+    """
+    if series.staggered:
+        raise ValueError(
+            f"{needed_by} compares series position by position, but {series.staggered}. Read them "
+            'with as_series(..., origin="shared", gaps="interpolate") to compare equal times, '
+            'or with origin="own" to count from the first reading of each.'
+        )
 
 
 def read_one(x: Any, name: str) -> SeriesSet:

@@ -90,6 +90,12 @@ def channel_layout(n_channels: int, names: tuple[str, ...] | None = None) -> Lay
     return Layout(n_channels, has_channels=True, channel_names=names)
 
 
+def is_borrowable(array: NDArray[Any]) -> bool:
+    """Whether the core can take the memory of an array as it is."""
+    dtype, flags = array.dtype, array.flags
+    return dtype.char in "df" and dtype.isnative and flags.c_contiguous and flags.aligned
+
+
 def as_floats(array: NDArray[Any], subject: str) -> Values:
     """The same numbers as aligned, native, C-ordered floats, with NaN for what is missing."""
     if type(array) is not np.ndarray:
@@ -99,7 +105,7 @@ def as_floats(array: NDArray[Any], subject: str) -> Values:
         if mask is not None and array.dtype.kind in "biufO":
             array = np.where(mask, np.nan, array)
     dtype = array.dtype
-    if dtype.char in "df" and dtype.isnative and array.flags.c_contiguous and array.flags.aligned:
+    if is_borrowable(array):
         return array
     if dtype.kind == "O":
         return _objects_as_floats(array, subject)
