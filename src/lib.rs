@@ -19,38 +19,32 @@
 
 #![deny(unsafe_code)]
 
-mod error;
-mod gak;
-mod kernel_kmeans;
-mod kmedoids;
-mod kshape;
-mod matrix;
-mod pairwise;
-mod partition;
+mod cluster;
+mod core;
+mod distance;
 #[cfg(feature = "python")]
 mod python;
-mod restarts;
-mod runtime;
-mod sbd;
-mod series;
-mod vector;
 
-pub use error::{Error, Result};
-pub use gak::{Contrast, gak, gak_gram_predict, gak_gram_train, sigma_gak};
-pub use kernel_kmeans::{
+pub use crate::cluster::kernel_kmeans::{
     KernelKmeansConfig, KernelKmeansResult, KernelModel, kernel_kmeans_fd, kernel_kmeans_trials,
 };
-pub use kmedoids::{KMedoidsConfig, KMedoidsResult, sbd_kmedoids, sbd_kmedoids_trials};
-pub use kshape::{Init, KShapeConfig, KShapeResult, kshape_fd, kshape_trials, shape_extraction};
-pub use matrix::Matrix;
-pub use partition::NO_SHAPE;
-pub use restarts::{Outcome, Trial};
-pub use runtime::{Progress, Runtime};
-pub use sbd::{
-    Alignment, Assignment, Neighbors, Normalization, SbdModel, SbdOptions, ncc, sbd,
-    sbd_distance_matrix, sbd_neighbors, z_normalize,
+pub use crate::cluster::kmedoids::{
+    KMedoidsConfig, KMedoidsResult, sbd_kmedoids, sbd_kmedoids_trials,
 };
-pub use series::{Samples, Series};
+pub use crate::cluster::kshape::{
+    Init, KShapeConfig, KShapeResult, kshape_fd, kshape_trials, shape_extraction,
+};
+pub use crate::cluster::restarts::{Outcome, Trial};
+pub use crate::core::error::{Error, Result};
+pub use crate::core::matrix::Matrix;
+pub use crate::core::runtime::{Progress, Runtime};
+pub use crate::core::series::{NO_SHAPE, Samples, Series};
+pub use crate::distance::gak::{Contrast, gak, gak_gram_predict, gak_gram_train, sigma_gak};
+pub use crate::distance::normalize::z_normalize;
+pub use crate::distance::sbd::{
+    Alignment, Assignment, Neighbors, Normalization, SbdModel, SbdOptions, ncc, sbd,
+    sbd_distance_matrix, sbd_neighbors,
+};
 
 /// Runs the Rust example of the manual.
 #[cfg(doctest)]

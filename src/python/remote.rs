@@ -13,12 +13,12 @@ use serde::de::DeserializeOwned;
 use super::call::Watch;
 use super::fits::{KShapeParams, outcome_fields, samples};
 use super::input::{Input, explain, optional, slice_of};
-use crate::kshape::fit::Fit;
-use crate::kshape::job::Job;
-use crate::kshape::shard::{self, Blocks, Census, Merge, Pass, State};
-use crate::kshape::{assign, products, rows, sign, start, tally};
-use crate::partition::{Weights, check_some_weight};
-use crate::runtime::lock;
+use crate::cluster::kshape::fit::Fit;
+use crate::cluster::kshape::job::Job;
+use crate::cluster::kshape::shard::{self, Blocks, Census, Merge, Pass, State};
+use crate::cluster::kshape::{assign, products, rows, sign, start, tally};
+use crate::core::runtime::lock;
+use crate::core::weights::{Weights, check_some_weight};
 use crate::{Error, KShapeConfig, Runtime, SbdOptions};
 
 /// A lost block is recovered by running its passes again, so a cluster remembers them all. After

@@ -1,0 +1,47 @@
+//! The one error type. Each message names the argument, its value and the fix.
+
+/// Why a call could not return a result.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument is out of range, or does not fit the others.
+    #[error("{argument}: {problem}")]
+    Invalid { argument: &'static str, problem: String },
+    /// One series of an argument cannot be used.
+    #[error("{argument}: series {index} {problem}")]
+    Series { argument: &'static str, index: usize, problem: String },
+    /// A matrix is larger than the memory this process may use.
+    #[error(
+        "a {rows} x {columns} matrix needs {:.1} GB, more than this process can have. {remedy}",
+        *rows as f64 * *columns as f64 * *cell_bytes as f64 / 1e9
+    )]
+    Memory { rows: usize, columns: usize, cell_bytes: usize, remedy: &'static str },
+    /// [`Runtime::cancel`](crate::Runtime::cancel) stopped the call.
+    #[error("the call was cancelled")]
+    Cancelled,
+}
+
+impl Error {
+    /// The error of a part of some series that starts at `first`, as one of the whole.
+    pub(crate) fn offset(mut self, first: usize) -> Self {
+        if let Self::Series { index, .. } = &mut self {
+            *index += first;
+        }
+        self
+    }
+}
+
+/// A result with this crate's [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Returns [`Error::Invalid`] with a formatted problem unless the condition holds.
+macro_rules! require {
+    ($holds:expr, $argument:expr, $($problem:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            let problem = format!($($problem)+);
+            return Err($crate::core::error::Error::Invalid { argument: $argument, problem });
+        }
+    };
+}
+pub(crate) use require;

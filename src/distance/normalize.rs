@@ -1,0 +1,111 @@
+//! z-normalisation, at any scale and offset.
+
+use fearless_simd::Simd;
+
+use crate::core::error::Result;
+use crate::core::runtime;
+use crate::core::series::{Series, transpose};
+use crate::core::simd::{dot, extent, sum, vectorized};
+
+/// Each series and channel at mean 0 and deviation 1, laid out as the input. A constant channel
+/// becomes zeros.
+pub fn z_normalize(series: &Series, shared_scale: bool) -> Result<Vec<f64>> {
+    let mut normalized = vec![0.0; series.size()];
+    let mut rest = normalized.as_mut_slice();
+    let blocks = series.blocks().map(|block| {
+        let size = block.clone().map(|i| series.length(i) * series.channels()).sum();
+        (block, rest.split_off_mut(..size).expect("the blocks add up to the whole"))
+    });
+    runtime::map(blocks, |(block, mut out)| {
+        let mut normalizer = Normalizer::new(shared_scale, Target::UnitDeviation);
+        let mut row = Vec::new();
+        for index in block {
+            row.resize(series.length(index) * series.channels(), 0.0);
+            series.read(index, &mut row)?;
+            normalizer.apply(&mut row, series.length(index));
+            transpose(&row, series.length(index), &mut out[..row.len()]);
+            out = &mut out[row.len()..];
+        }
+        Ok(())
+    })?;
+    Ok(normalized)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Target {
+    UnitDeviation,
+    UnitNorm,
+}
+
+/// Normalises series in place.
+pub(crate) struct Normalizer {
+    shared_scale: bool,
+    target: Target,
+    spreads: Vec<Spread>,
+}
+
+/// A channel that was divided by `unit` and centred, which left it a sum of squares of `energy`.
+#[derive(Clone, Copy)]
+struct Spread {
+    unit: f64,
+    energy: f64,
+}
+
+impl Normalizer {
+    pub fn new(shared_scale: bool, target: Target) -> Self {
+        Self { shared_scale, target, spreads: Vec::new() }
+    }
+
+    /// Normalises a series stored channel after channel, and says whether any channel varies.
+    pub fn apply(&mut self, row: &mut [f64], length: usize) -> bool {
+        vectorized!(simd => self.apply_with(simd, row, length))
+    }
+
+    #[inline(always)]
+    fn apply_with<S: Simd>(&mut self, simd: S, row: &mut [f64], length: usize) -> bool {
+        self.spreads.clear();
+        for channel in row.chunks_exact_mut(length) {
+            self.spreads.push(centre(simd, channel));
+        }
+        let varying = self.spreads.iter().filter(|spread| spread.energy > 0.0);
+        let widest = varying.clone().fold(0.0, |widest, spread| spread.unit.max(widest));
+        let size = |spread: &Spread| match self.shared_scale {
+            true => spread.unit / widest,
+            false => spread.energy.sqrt().recip(),
+        };
+        let energy: f64 = varying.clone().map(|spread| size(spread).powi(2) * spread.energy).sum();
+        let wanted = match self.target {
+            Target::UnitNorm => 1,
+            Target::UnitDeviation if self.shared_scale => row.len(),
+            Target::UnitDeviation => varying.count() * length,
+        };
+        let common = (wanted as f64 / energy).sqrt();
+        for (channel, spread) in row.chunks_exact_mut(length).zip(&self.spreads) {
+            if spread.energy > 0.0 {
+                let factor = size(spread) * common;
+                channel.iter_mut().for_each(|x| *x *= factor);
+            }
+        }
+        energy > 0.0
+    }
+}
+
+/// Maps a channel onto `[-1, 1]` first, so that neither its offset nor its scale costs digits.
+#[inline(always)]
+fn centre<S: Simd>(simd: S, channel: &mut [f64]) -> Spread {
+    let (low, high) = extent(simd, channel);
+    let magnitude = low.abs().max(high.abs());
+    if high - low <= 8.0 * f64::EPSILON * magnitude {
+        channel.fill(0.0);
+        return Spread { unit: 0.0, energy: 0.0 };
+    }
+    // A power of two that keeps the range and its reciprocal finite.
+    let lift = if magnitude < 1e-100 { (1u128 << 120) as f64 } else { 0.25 };
+    let (low, high) = (low * lift, high * lift);
+    let (middle, scale) = (0.5 * (low + high), 2.0 / (high - low));
+    channel.iter_mut().for_each(|x| *x = (*x * lift - middle) * scale);
+    let mean = sum(simd, channel) / channel.len() as f64;
+    channel.iter_mut().for_each(|x| *x -= mean);
+    let unit = (0.25 * (high - low) / lift).max(0f64.next_up());
+    Spread { unit, energy: dot(simd, channel, channel) }
+}

@@ -1,0 +1,135 @@
+//! SBD between all pairs.
+
+use super::options::{Alignment, SbdOptions};
+use super::screen::{Curve, Screen, Side};
+use super::shapes::Shapes;
+use super::spectra::{MagnitudeBound, Plan, Spectra};
+use crate::core::error::Result;
+use crate::core::matrix::Matrix;
+use crate::core::series::Series;
+use crate::distance::tiles::Pairs;
+
+/// A tile transforms its series itself, which is a small share of this many rows or columns.
+pub(super) const TILE_SIDE: usize = 384;
+
+/// The distance from each series of `x` to each of `y`, or to each of `x`.
+pub fn sbd_distance_matrix(x: &Series, y: Option<&Series>, options: SbdOptions) -> Result<Matrix> {
+    let remedy = "Use sbd_neighbors, or compare a part of the series at a time.";
+    distance_matrix(x, y, options, remedy)
+}
+
+pub(crate) fn distance_matrix(
+    x: &Series,
+    y: Option<&Series>,
+    options: SbdOptions,
+    remedy: &'static str,
+) -> Result<Matrix> {
+    let pairs = checked_pairs(x, y, options)?;
+    let mut matrix = Matrix::zeros(x.count(), pairs.columns().count(), remedy)?;
+    pairs.fill(&mut matrix, TILE_SIDE, 0.0, |tile, cells| {
+        let mut comparison = Comparison::new(x, tile.rows, pairs.columns(), tile.columns, options)?;
+        for (row, cells) in cells.chunks_mut(tile.columns.len()).enumerate() {
+            let columns = tile.first_column(row)..cells.len();
+            comparison.row(row, columns, |column, pair| cells[column] = pair.best().distance)?;
+        }
+        Ok(())
+    })?;
+    Ok(matrix)
+}
+
+pub(super) fn checked_pairs<'a>(
+    x: &'a Series,
+    y: Option<&'a Series>,
+    options: SbdOptions,
+) -> Result<Pairs<'a>> {
+    options.check(x, x)?;
+    y.map_or(Ok(()), |y| options.check(y, x))?;
+    Pairs::new(x, y)
+}
+
+/// The rows and columns of one tile, ready to be correlated.
+pub(super) struct Comparison {
+    x: (Shapes, Spectra),
+    y: (Shapes, Spectra),
+    bound: MagnitudeBound,
+    screen: Screen,
+    varying: Vec<usize>,
+}
+
+/// A pair after the screen.
+pub(super) enum Screened<'a> {
+    Varying(&'a Curve<'a>),
+    /// A constant series is at 1 from a varying one, and at 0 from another constant one.
+    Flat {
+        distance: f64,
+    },
+}
+
+impl Screened<'_> {
+    #[inline]
+    pub fn ceiling(&self) -> f32 {
+        match *self {
+            Self::Varying(curve) => curve.ceiling(),
+            Self::Flat { distance } => 1.0 - distance as f32,
+        }
+    }
+
+    #[inline]
+    pub fn best(&self) -> Alignment {
+        match *self {
+            Self::Varying(curve) => curve.best(),
+            Self::Flat { distance } => Alignment { distance, shift: 0 },
+        }
+    }
+}
+
+impl Comparison {
+    pub fn new(
+        x: &Series,
+        rows: &[usize],
+        y: &Series,
+        columns: &[usize],
+        options: SbdOptions,
+    ) -> Result<Self> {
+        let x = Shapes::of(x, rows.iter().copied(), options.shared_scale)?;
+        let y = Shapes::of(y, columns.iter().copied(), options.shared_scale)?;
+        let plan = Plan::new(x.longest(), y.longest(), x.channels(), options);
+        let (x_spectra, y_spectra) = (plan.x_spectra(&x)?, plan.y_spectra(&y)?);
+        let bound = MagnitudeBound::new(&plan, x_spectra.width());
+        let screen = Screen::new(&plan, columns.len());
+        Ok(Self { x: (x, x_spectra), y: (y, y_spectra), bound, screen, varying: Vec::new() })
+    }
+
+    /// For each pair, row by row, a value that its correlation does not exceed.
+    pub fn ceilings(&self) -> Vec<f32> {
+        let (x, y) = (&self.x.1, &self.y.1);
+        let mut ceilings = self.bound.of_all(&x.magnitudes(), &y.magnitudes(), x.width());
+        for (row, ceilings) in ceilings.chunks_mut(self.y.0.count()).enumerate() {
+            if self.x.0.is_flat(row) {
+                ceilings.fill(1.0);
+            }
+        }
+        ceilings
+    }
+
+    /// Screens one row against some columns, in no particular order.
+    pub fn row(
+        &mut self,
+        row: usize,
+        columns: impl Iterator<Item = usize>,
+        mut visit: impl FnMut(usize, Screened),
+    ) -> Result<()> {
+        let x = Side::new(&self.x.0, &self.x.1);
+        let y = Side::new(&self.y.0, &self.y.1);
+        self.varying.clear();
+        for column in columns {
+            match (x.shapes.is_flat(row), y.shapes.is_flat(column)) {
+                (false, false) => self.varying.push(column),
+                (true, true) => visit(column, Screened::Flat { distance: 0.0 }),
+                _ => visit(column, Screened::Flat { distance: 1.0 }),
+            }
+        }
+        let screened = |&column: &usize, curve: &Curve| visit(column, Screened::Varying(curve));
+        self.screen.each(x, y, &self.varying, |&column| (row, column), screened)
+    }
+}

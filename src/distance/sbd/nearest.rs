@@ -1,0 +1,329 @@
+//! The nearest centre of each series, with as few correlations as the bounds allow.
+//!
+//! Each series keeps a ceiling on its correlation with the centres other than its own. For unit
+//! vectors, a centre that moves by `δ` changes any correlation with it by at most `δ`, so ceilings
+//! survive from one iteration to the next (Elkan, ICML 2003). Many centres share a ceiling in
+//! groups (Ding et al., ICML 2015), so that a series' state has a bounded size.
+
+use fearless_simd::{f32x16, prelude::*};
+use serde::{Deserialize, Serialize};
+
+use super::exact::align_at;
+use super::options::Alignment;
+use super::screen::{Curve, Rivals, Screen, Side, floor};
+use super::shapes::Shapes;
+use super::spectra::{MagnitudeBound, Plan, Spectra};
+use crate::core::error::Result;
+use crate::core::simd::{Aligned, F32_LANES, vectorized};
+use crate::core::ties::quantize;
+
+const MOST_GROUPS: usize = 64;
+
+/// Beyond the range of correlations: a ceiling that knows nothing, or a move that voids one.
+pub(crate) const UNBOUNDED: f32 = 8.0;
+
+/// A series' centre, and its alignment to it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Match {
+    pub distance: f64,
+    pub shift: i32,
+    centre: u32,
+    rivals: Rivals,
+}
+
+impl Match {
+    const UNKNOWN: Rivals = Rivals { other_shifts: UNBOUNDED, negated: UNBOUNDED };
+
+    /// Worse than any real match.
+    pub const NONE: Self =
+        Self { distance: 4.0, shift: 0, centre: u32::MAX, rivals: Self::UNKNOWN };
+
+    pub fn new(centre: usize, Alignment { distance, shift }: Alignment) -> Self {
+        Self { distance, shift: shift as i32, centre: centre as u32, rivals: Self::UNKNOWN }
+    }
+
+    /// A match that can follow its centre's small moves without a transform.
+    pub fn with_rivals(centre: usize, curve: &Curve) -> Self {
+        let (best, rivals) = curve.best_and_rivals();
+        Self { rivals, ..Self::new(centre, best) }
+    }
+
+    /// Notes the series' correlation with a centre that is negated, if that centre is its own.
+    pub fn bound_negation(&mut self, centre: usize, negated: &Curve) {
+        if self.centre() == Some(centre) {
+            self.rivals.negated = negated.ceiling();
+        }
+    }
+
+    /// The least that the distance could be if the centre were negated.
+    pub fn least_if_negated(&self) -> f64 {
+        1.0 - f64::from(self.rivals.negated)
+    }
+
+    #[inline]
+    pub fn centre(&self) -> Option<usize> {
+        (self.centre != u32::MAX).then_some(self.centre as usize)
+    }
+
+    /// The match with its centre's index among all centres, given those of the ones it is from.
+    pub fn renumbered(self, indices: &[usize]) -> Self {
+        self.centre().map_or(self, |centre| Self { centre: indices[centre] as u32, ..self })
+    }
+
+    pub fn beats(&self, other: &Self) -> bool {
+        (quantize(self.distance), self.centre) < (quantize(other.distance), other.centre)
+    }
+}
+
+/// Centres, ready to be correlated with series. A flat centre is absent: nothing is nearest to it.
+pub(crate) struct Centres {
+    pub plan: Plan,
+    shapes: Shapes,
+    spectra: Spectra,
+    magnitudes: Aligned<f32>,
+    bound: MagnitudeBound,
+}
+
+/// A pair that the bounds could not rule out.
+#[derive(Clone, Copy)]
+struct Challenge {
+    series: u32,
+    centre: u32,
+    ceiling: f32,
+}
+
+impl Challenge {
+    fn pair(&self) -> (usize, usize) {
+        (self.centre as usize, self.series as usize)
+    }
+}
+
+/// How far each centre has moved since the ceilings were last right.
+pub(crate) struct Moves {
+    by_centre: Vec<f32>,
+    by_group: Vec<f32>,
+    /// Groups hold `2^group_bits` consecutive centres.
+    group_bits: u32,
+}
+
+impl Moves {
+    pub fn new(by_centre: Vec<f32>) -> Self {
+        let group_size = by_centre.len().div_ceil(MOST_GROUPS).next_power_of_two();
+        let farthest = |group: &[f32]| group.iter().copied().fold(0.0, f32::max);
+        let mut by_group: Vec<f32> = by_centre.chunks(group_size).map(farthest).collect();
+        by_group.resize(by_group.len().next_multiple_of(F32_LANES), 0.0);
+        Self { by_centre, by_group, group_bits: group_size.ilog2() }
+    }
+
+    /// The ceilings of `count` series of which nothing is known yet.
+    pub fn no_ceilings(&self, count: usize) -> Vec<f32> {
+        vec![UNBOUNDED; count * self.by_group.len()]
+    }
+
+    fn members(&self, group: usize) -> std::ops::Range<usize> {
+        group << self.group_bits..((group + 1) << self.group_bits).min(self.by_centre.len())
+    }
+
+    /// Where a pair's ceiling is kept.
+    fn slot(&self, series: u32, centre: u32) -> usize {
+        series as usize * self.by_group.len() + (centre >> self.group_bits) as usize
+    }
+}
+
+impl Centres {
+    pub fn new(shapes: Shapes, plan: Plan) -> Result<Self> {
+        let spectra = plan.x_spectra(&shapes)?;
+        let bound = MagnitudeBound::new(&plan, spectra.width());
+        Ok(Self { plan, shapes, magnitudes: spectra.magnitudes(), spectra, bound })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.shapes.bytes() + self.spectra.bytes() + size_of_val(&*self.magnitudes)
+    }
+
+    pub fn side(&self) -> Side<'_> {
+        Side::new(&self.shapes, &self.spectra)
+    }
+
+    /// Makes each match exact again after its centre has moved, or drops it if the move is
+    /// [`UNBOUNDED`].
+    ///
+    /// Once centres move little, the best shift stays ahead of its rivals by more than the move,
+    /// and one inner product takes the place of a transform. The matches of a `renewed` centre get
+    /// the transform anyway, and so tight bounds on their rivals.
+    pub fn realign(
+        &self,
+        series: Side,
+        matches: &mut [Match],
+        moves: &[f32],
+        renewed: &[bool],
+    ) -> Result<()> {
+        let mut open = Vec::with_capacity(matches.len());
+        vectorized!(simd => for (index, held) in matches.iter_mut().enumerate() {
+            let Some(centre) = held.centre().filter(|&centre| moves[centre] > 0.0) else { continue };
+            if moves[centre] == UNBOUNDED {
+                *held = Match::NONE;
+                continue;
+            }
+            held.rivals.other_shifts += moves[centre];
+            held.rivals.negated += moves[centre];
+            if !renewed[centre] && held.rivals.other_shifts < floor(held.distance) {
+                series.shapes.get((index + 4).min(series.shapes.count() - 1)).prefetch(simd);
+                let (x, y) = (self.shapes.get(centre), series.shapes.get(index));
+                held.distance = align_at(simd, x, y, held.shift as isize, self.plan.options.circular).distance;
+                if held.rivals.other_shifts < floor(held.distance) {
+                    continue;
+                }
+            }
+            open.push((centre, index));
+        });
+        let renew = |&(centre, index): &(usize, usize), curve: &Curve| {
+            matches[index] = Match::with_rivals(centre, curve);
+        };
+        Screen::new(&self.plan, open.len()).each(self.side(), series, &open, |&pair| pair, renew)
+    }
+
+    /// Replaces each match by that of the nearest centre, the lowest of equals.
+    ///
+    /// A match must be exact for its centre as it is now, or [`Match::NONE`].
+    pub fn assign(
+        &self,
+        series: Side,
+        matches: &mut [Match],
+        ceilings: &mut [f32],
+        moves: &Moves,
+    ) -> Result<()> {
+        let (favourites, mut others) =
+            vectorized!(simd => self.challengers(simd, series, matches, ceilings, moves));
+        let mut screen = Screen::new(&self.plan, favourites.len().max(others.len()));
+        let mut note = |series: u32, centre: u32, ceiling: f32| {
+            let kept = &mut ceilings[moves.slot(series, centre)];
+            *kept = kept.max(ceiling);
+        };
+        // The likeliest centre goes first: if it wins, it rules out more of the others.
+        for is_first_round in [true, false] {
+            if !is_first_round {
+                others.retain(|other| {
+                    let open = other.ceiling >= floor(matches[other.series as usize].distance);
+                    if !open {
+                        note(other.series, other.centre, other.ceiling);
+                    }
+                    open
+                });
+            }
+            let round = if is_first_round { &favourites } else { &others };
+            screen.each(self.side(), series, round, Challenge::pair, |challenge, curve| {
+                let held = &mut matches[challenge.series as usize];
+                if curve.ceiling() >= floor(held.distance) {
+                    let found = Match::new(challenge.centre as usize, curve.best());
+                    if found.beats(held) {
+                        let beaten = std::mem::replace(held, found);
+                        if beaten.centre().is_some() {
+                            let ceiling = (1.0 - beaten.distance) as f32 + f32::EPSILON;
+                            note(challenge.series, beaten.centre, ceiling);
+                        }
+                        return;
+                    }
+                }
+                note(challenge.series, challenge.centre, curve.ceiling());
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Moves the ceilings on, and lists each series' likeliest challenger and its other ones.
+    /// Challengers are left out of the ceilings.
+    #[inline(always)]
+    fn challengers<S: Simd>(
+        &self,
+        simd: S,
+        series: Side,
+        matches: &[Match],
+        ceilings: &mut [f32],
+        moves: &Moves,
+    ) -> (Vec<Challenge>, Vec<Challenge>) {
+        let (mut favourites, mut others) = (Vec::with_capacity(matches.len()), Vec::new());
+        let width = self.spectra.width();
+        let (mut magnitudes, centre_magnitudes) = (Aligned::zeros(width), &*self.magnitudes);
+        let magnitudes = &mut *magnitudes;
+        let mut before = [0.0; MOST_GROUPS];
+        let rows = ceilings.chunks_exact_mut(moves.by_group.len());
+        for (index, (held, ceilings)) in matches.iter().zip(rows).enumerate() {
+            if series.shapes.is_flat(index) {
+                continue;
+            }
+            let floor = floor(held.distance);
+            let mut open_groups = 0u64;
+            let vectors = ceilings.as_chunks_mut::<F32_LANES>().0.iter_mut();
+            for (at, (ceilings, moves)) in vectors.zip(moves.by_group.as_chunks().0).enumerate() {
+                before[at * F32_LANES..][..F32_LANES].copy_from_slice(ceilings);
+                let raised = f32x16::load_array(simd, *moves) + f32x16::load_array(simd, *ceilings);
+                raised.store_array(ceilings);
+                open_groups |= raised.simd_ge(floor).to_bitmask() << (at * F32_LANES);
+            }
+            if open_groups == 0 {
+                continue;
+            }
+            series.spectra.magnitudes_of(simd, index, magnitudes);
+            let mut favourite: Option<Challenge> = None;
+            while open_groups != 0 {
+                let group = open_groups.trailing_zeros() as usize;
+                open_groups &= open_groups - 1;
+                let mut of_the_rest = -UNBOUNDED / 2.0;
+                for centre in moves.members(group) {
+                    if centre as u32 == held.centre || self.shapes.is_flat(centre) {
+                        continue;
+                    }
+                    let mut ceiling = before[group] + moves.by_centre[centre];
+                    if ceiling >= floor {
+                        let of_centre = &centre_magnitudes[centre * width..][..width];
+                        ceiling = ceiling.min(self.bound.of(simd, of_centre, magnitudes));
+                    }
+                    if ceiling < floor {
+                        of_the_rest = of_the_rest.max(ceiling);
+                        continue;
+                    }
+                    let found = Challenge { series: index as u32, centre: centre as u32, ceiling };
+                    match &mut favourite {
+                        None => favourite = Some(found),
+                        Some(best) if best.ceiling >= ceiling => others.push(found),
+                        Some(best) => others.push(std::mem::replace(best, found)),
+                    }
+                }
+                ceilings[group] = of_the_rest;
+            }
+            favourites.extend(favourite);
+        }
+        (favourites, others)
+    }
+
+    /// Visits `(series, centre, distance)` for at least the pairs that are nearer than the
+    /// series' limit.
+    pub fn within(
+        &self,
+        series: Side,
+        limit: impl Fn(usize) -> f64,
+        mut visit: impl FnMut(usize, usize, f64),
+    ) -> Result<()> {
+        let mut magnitudes = Aligned::zeros(self.spectra.width());
+        let mut open = Vec::new();
+        vectorized!(simd => for index in 0..series.shapes.count() {
+            if series.shapes.is_flat(index) {
+                continue;
+            }
+            let floor = floor(limit(index));
+            series.spectra.magnitudes_of(simd, index, &mut magnitudes);
+            for (centre, of_centre) in self.magnitudes.chunks(magnitudes.len()).enumerate() {
+                if !self.shapes.is_flat(centre) && self.bound.of(simd, of_centre, &magnitudes) >= floor {
+                    open.push((centre, index));
+                }
+            }
+        });
+        let score = |&(centre, index): &(usize, usize), curve: &Curve| {
+            if curve.ceiling() >= floor(limit(index)) {
+                visit(index, centre, curve.best().distance);
+            }
+        };
+        Screen::new(&self.plan, open.len()).each(self.side(), series, &open, |&pair| pair, score)
+    }
+}
