@@ -31,15 +31,13 @@ pub use crate::cluster::kernel_kmeans::{
 pub use crate::cluster::kmedoids::{
     KMedoidsConfig, KMedoidsResult, sbd_kmedoids, sbd_kmedoids_trials,
 };
-pub use crate::cluster::kshape::{
-    Init, KShapeConfig, KShapeResult, kshape_fd, kshape_trials, shape_extraction,
-};
+pub use crate::cluster::kshape::{Init, KShapeConfig, KShapeResult, kshape_fd, shape_extraction};
 pub use crate::cluster::restarts::{Outcome, Trial};
 pub use crate::core::error::{Error, Result};
 pub use crate::core::matrix::Matrix;
 pub use crate::core::runtime::{Progress, Runtime};
 pub use crate::core::series::{NO_SHAPE, Samples, Series};
-pub use crate::distance::gak::{Contrast, gak, gak_gram_predict, gak_gram_train, sigma_gak};
+pub use crate::distance::gak::{BandwidthCheck, gak, gak_gram_predict, gak_gram_train, sigma_gak};
 pub use crate::distance::normalize::z_normalize;
 pub use crate::distance::sbd::{
     Alignment, Assignment, Neighbors, Normalization, SbdModel, SbdOptions, ncc, sbd,

@@ -8,7 +8,7 @@ use pyo3::types::PyTuple;
 use super::call::{Control, cost};
 use super::input::{Input, optional, series_of, slice_of};
 use super::{Table, Vector, indices, table};
-use crate::{Contrast, Normalization, SbdOptions};
+use crate::{BandwidthCheck, Normalization, SbdOptions};
 
 #[pyfunction]
 pub fn z_normalize<'py>(
@@ -130,7 +130,7 @@ pub fn gak_gram_matrix<'py>(
     y: Option<Input>,
     sigma: f64,
     control: Control,
-) -> PyResult<(Table<'py, f64>, Option<Contrast>)> {
+) -> PyResult<(Table<'py, f64>, Option<BandwidthCheck>)> {
     let (rows, columns) = (x.named("X")?, optional(&y, "Y")?);
     let (x, y) = (&rows.series, series_of(&columns));
     let work = || match y {
@@ -143,11 +143,11 @@ pub fn gak_gram_matrix<'py>(
         &[Some(&rows), columns.as_ref()],
         work,
     )?;
-    let contrast = y.is_none().then(|| Contrast::of(&gram)).flatten();
-    Ok((table(py, gram)?, contrast))
+    let bandwidth_check = y.is_none().then(|| BandwidthCheck::of(&gram)).flatten();
+    Ok((table(py, gram)?, bandwidth_check))
 }
 
-impl<'py> IntoPyObject<'py> for Contrast {
+impl<'py> IntoPyObject<'py> for BandwidthCheck {
     type Target = PyTuple;
     type Output = Bound<'py, PyTuple>;
     type Error = PyErr;

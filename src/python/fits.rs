@@ -57,7 +57,11 @@ pub fn kshape<'py>(
     let n_clusters: f64 = trials.iter().map(|trial| trial.n_clusters as f64).sum();
     let cost = 4.0 * config.n_init as f64 * n_clusters * cost::centroid(x);
     let results = control.run(py, cost, &[Some(&input), init.as_ref()], || {
-        crate::kshape_trials(x, &config, &trials)
+        let prepared = crate::cluster::kshape::PreparedKShape::new(x, &config)?;
+        let fit = |&Trial { n_clusters, seed }| {
+            prepared.fit(&KShapeConfig { n_clusters, seed, ..config.clone() })
+        };
+        trials.iter().map(fit).collect::<crate::Result<Vec<_>>>()
     })?;
     let fields = |result: crate::KShapeResult| {
         let fields = assignment_fields(py, result.outcome, result.assignment)?;
@@ -153,7 +157,7 @@ pub fn kernel_kmeans<'py>(
         fields.set_item("coefficients", table(py, result.model.coefficients().clone())?)?;
         fields.set_item("within", result.model.within().to_vec().into_pyarray(py))?;
         fields.set_item("support_indices", indices(py, result.support_indices))?;
-        fields.set_item("contrast", result.contrast)?;
+        fields.set_item("contrast", result.bandwidth_check)?;
         Ok(fields)
     };
     results.into_iter().map(fields).collect()

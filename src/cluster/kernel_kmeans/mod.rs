@@ -16,7 +16,7 @@ use crate::core::matrix::check_memory;
 use crate::core::random::RandomPartition;
 use crate::core::series::Series;
 use crate::core::weights::Weights;
-use crate::distance::gak::{Contrast, sigma_gak};
+use crate::distance::gak::{BandwidthCheck, sigma_gak};
 use lloyd::Lloyd;
 use space::Space;
 
@@ -86,7 +86,7 @@ pub struct KernelKmeansResult {
     /// The series that the model holds, by their index in the training set.
     pub support_indices: Vec<usize>,
     /// Tells whether the bandwidth suited the series. `None` if they were all the same.
-    pub contrast: Option<Contrast>,
+    pub bandwidth_check: Option<BandwidthCheck>,
 }
 
 impl KernelKmeansResult {
@@ -153,7 +153,7 @@ pub fn kernel_kmeans_trials(
             labels,
             outcome,
             support_indices: space.support(),
-            contrast: space.contrast,
+            bandwidth_check: space.bandwidth_check,
         })
     };
     trials.iter().zip(restarts).map(best_run).collect()

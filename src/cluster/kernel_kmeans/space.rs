@@ -10,7 +10,7 @@ use crate::core::random::{SAMPLE_SEED, random_subset};
 use crate::core::runtime;
 use crate::core::series::Series;
 use crate::core::simd::{add_scaled, dot, vectorized};
-use crate::distance::gak::{Contrast, gram};
+use crate::distance::gak::{BandwidthCheck, gram};
 
 /// A landmark with less of its squared norm outside the others' span adds only the kernel's error.
 const LEAST_PIVOT: f64 = 1e-8;
@@ -19,7 +19,7 @@ pub(super) struct Space {
     /// Rows of the Gram matrix or, with landmarks, coordinates in their span.
     pub rows: Matrix,
     pub landmarks: Option<Landmarks>,
-    pub contrast: Option<Contrast>,
+    pub bandwidth_check: Option<BandwidthCheck>,
 }
 
 /// Series whose Gram matrix is `L·Lᵀ`. A series' coordinates are `L⁻¹` times its kernels with them.
@@ -35,7 +35,7 @@ impl Space {
     pub fn exact(series: &Series, sigma: f64) -> Result<Self> {
         let remedy = "Pass n_landmarks, 200 say, for memory linear in the number of series.";
         let rows = gram(series, None, sigma, remedy)?;
-        Ok(Self { contrast: Contrast::of(&rows), rows, landmarks: None })
+        Ok(Self { bandwidth_check: BandwidthCheck::of(&rows), rows, landmarks: None })
     }
 
     /// The landmarks do not depend on the seed, so that any restart can be replayed alone.
@@ -50,7 +50,7 @@ impl Space {
         let indices: Vec<usize> = pivots.iter().map(|&pivot| drawn[pivot]).collect();
 
         let mut rows = gram(series, Some(&series.select(indices.iter().copied())), sigma, remedy)?;
-        let (contrast, width) = (Contrast::of(&rows), rows.columns);
+        let (bandwidth_check, width) = (BandwidthCheck::of(&rows), rows.columns);
         let block = (1 << 22) / (width * width) + 1;
         let norms = runtime::map(rows.values.chunks_mut(block * width), |rows| {
             let mut norms = Vec::new();
@@ -65,7 +65,7 @@ impl Space {
         Ok(Self {
             rows,
             landmarks: Some(Landmarks { indices, factor, norms: norms.concat() }),
-            contrast,
+            bandwidth_check,
         })
     }
 

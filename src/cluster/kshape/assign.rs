@@ -45,11 +45,11 @@ impl Pass for Assign {
             centres.meet(chunk, |centres, series| {
                 centres.realign(series, &mut standing.matches, &self.moves, &self.renewed)?;
                 SignCheck::add(&mut sum.signs, chunk, standing);
-                let ceilings = Arc::make_mut(&mut standing.ceilings);
-                if ceilings.is_empty() {
-                    *ceilings = moves.no_ceilings(standing.matches.len());
+                let upper_bounds = Arc::make_mut(&mut standing.upper_bounds);
+                if upper_bounds.is_empty() {
+                    *upper_bounds = moves.no_upper_bounds(standing.matches.len());
                 }
-                centres.assign(series, &mut standing.matches, ceilings, &moves)
+                centres.assign(series, &mut standing.matches, upper_bounds, &moves)
             })?;
             sum.tally.add(chunk, standing, shard.census().frame, Cut::NONE);
             Ok(())

@@ -22,7 +22,7 @@ pub(crate) mod sign;
 pub(crate) mod start;
 pub(crate) mod tally;
 
-use crate::cluster::restarts::{Outcome, Restarts, Trial};
+use crate::cluster::restarts::{Outcome, Restarts};
 use crate::core::error::Result;
 use crate::core::series::Series;
 use crate::core::weights::Weights;
@@ -92,26 +92,25 @@ impl KShapeResult {
 
 /// Clusters series by shape.
 pub fn kshape_fd(series: &Series, config: &KShapeConfig) -> Result<KShapeResult> {
-    let trial = Trial { n_clusters: config.n_clusters, seed: config.seed };
-    Ok(kshape_trials(series, config, &[trial])?.remove(0))
+    config.restarts(series.count())?;
+    PreparedKShape::new(series, config)?.fit(config)
 }
 
-/// [`kshape_fd`] with each trial's number of clusters and seed. The series are prepared once.
-pub fn kshape_trials(
-    series: &Series,
-    config: &KShapeConfig,
-    trials: &[Trial],
-) -> Result<Vec<KShapeResult>> {
-    let configs = trials.iter().map(|&Trial { n_clusters, seed }| KShapeConfig {
-        n_clusters,
-        seed,
-        ..config.clone()
-    });
-    let restarts: Vec<_> =
-        configs.clone().map(|config| config.restarts(series.count())).collect::<Result<_>>()?;
-    let weights = Weights::new(config.sample_weight, series.count())?;
-    let shard = Shard::new(series, weights, config.sbd, None)?;
-    configs.zip(restarts).map(|(config, restarts)| best_run(&shard, &config, restarts)).collect()
+/// Series that are normalised and transformed once, for fits that differ in `n_clusters` or `seed`.
+pub(crate) struct PreparedKShape {
+    shard: Shard,
+    n_series: usize,
+}
+
+impl PreparedKShape {
+    pub fn new(series: &Series, config: &KShapeConfig) -> Result<Self> {
+        let weights = Weights::new(config.sample_weight, series.count())?;
+        Ok(Self { shard: Shard::new(series, weights, config.sbd, None)?, n_series: series.count() })
+    }
+
+    pub fn fit(&self, config: &KShapeConfig) -> Result<KShapeResult> {
+        best_run(&self.shard, config, config.restarts(self.n_series)?)
+    }
 }
 
 fn best_run(shard: &Shard, config: &KShapeConfig, restarts: Restarts) -> Result<KShapeResult> {

@@ -274,7 +274,7 @@ pub(super) struct Standing {
     pub first_rank: usize,
     pub matches: Vec<Match>,
     /// Shared between copies of a state, since few passes change them.
-    pub ceilings: Arc<Vec<f32>>,
+    pub upper_bounds: Arc<Vec<f32>>,
     /// How each series went into the last refinement.
     pub rows: Vec<Row>,
 }
@@ -285,7 +285,7 @@ impl State {
         let standing = |chunk: &Chunk| {
             let count = chunk.shapes.count();
             let (matches, rows) = (vec![Match::NONE; count], vec![Row::NONE; count]);
-            let standing = Standing { first_rank, matches, ceilings: Arc::default(), rows };
+            let standing = Standing { first_rank, matches, upper_bounds: Arc::default(), rows };
             first_rank += chunk.n_counted();
             standing
         };
@@ -296,7 +296,7 @@ impl State {
     pub fn bytes(&self) -> usize {
         let of_chunk = |chunk: &Standing| {
             size_of_val(&*chunk.matches)
-                + size_of_val(&**chunk.ceilings)
+                + size_of_val(&**chunk.upper_bounds)
                 + size_of_val(&*chunk.rows)
         };
         self.chunks.iter().map(of_chunk).chain(self.clusters.iter().map(ClusterRows::bytes)).sum()

@@ -7,12 +7,12 @@
 //! Every value is within 1e-9 of the full recursion: [`band`] and [`local`] share that budget.
 
 mod band;
-mod contrast;
+mod bandwidth_check;
 mod local;
 mod recursion;
 mod sigma;
 
-pub use contrast::Contrast;
+pub use bandwidth_check::BandwidthCheck;
 pub use sigma::sigma_gak;
 
 use crate::core::error::{Result, require};

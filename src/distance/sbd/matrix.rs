@@ -67,9 +67,9 @@ pub(super) enum Screened<'a> {
 
 impl Screened<'_> {
     #[inline]
-    pub fn ceiling(&self) -> f32 {
+    pub fn upper_bound(&self) -> f32 {
         match *self {
-            Self::Varying(curve) => curve.ceiling(),
+            Self::Varying(curve) => curve.upper_bound(),
             Self::Flat { distance } => 1.0 - distance as f32,
         }
     }
@@ -101,15 +101,15 @@ impl Comparison {
     }
 
     /// For each pair, row by row, a value that its correlation does not exceed.
-    pub fn ceilings(&self) -> Vec<f32> {
+    pub fn upper_bounds(&self) -> Vec<f32> {
         let (x, y) = (&self.x.1, &self.y.1);
-        let mut ceilings = self.bound.of_all(&x.magnitudes(), &y.magnitudes(), x.width());
-        for (row, ceilings) in ceilings.chunks_mut(self.y.0.count()).enumerate() {
+        let mut upper_bounds = self.bound.of_all(&x.magnitudes(), &y.magnitudes(), x.width());
+        for (row, upper_bounds) in upper_bounds.chunks_mut(self.y.0.count()).enumerate() {
             if self.x.0.is_flat(row) {
-                ceilings.fill(1.0);
+                upper_bounds.fill(1.0);
             }
         }
-        ceilings
+        upper_bounds
     }
 
     /// Screens one row against some columns, in no particular order.

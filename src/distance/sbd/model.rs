@@ -181,7 +181,12 @@ impl SbdModel {
         self.meet(series, block, |Meeting { series, places, centres, centre_indices }| {
             let moves = Moves::new(vec![0.0; centre_indices.len()]);
             let mut matches = vec![Match::NONE; places.len()];
-            centres.assign(series, &mut matches, &mut moves.no_ceilings(places.len()), &moves)?;
+            centres.assign(
+                series,
+                &mut matches,
+                &mut moves.no_upper_bounds(places.len()),
+                &moves,
+            )?;
             for (&place, found) in places.iter().zip(matches) {
                 let found = found.renumbered(centre_indices);
                 if found.beats(&best[place]) {

@@ -1,8 +1,8 @@
 //! The nearest centre of each series, with as few correlations as the bounds allow.
 //!
-//! Each series keeps a ceiling on its correlation with the centres other than its own. For unit
-//! vectors, a centre that moves by `δ` changes any correlation with it by at most `δ`, so ceilings
-//! survive from one iteration to the next (Elkan, ICML 2003). Many centres share a ceiling in
+//! Each series keeps an upper bound on its correlation with the centres other than its own. For unit
+//! vectors, a centre that moves by `δ` changes any correlation with it by at most `δ`, so upper bounds
+//! survive from one iteration to the next (Elkan, ICML 2003). Many centres share an upper bound in
 //! groups (Ding et al., ICML 2015), so that a series' state has a bounded size.
 
 use fearless_simd::{f32x16, prelude::*};
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::exact::align_at;
 use super::options::Alignment;
-use super::screen::{Curve, Rivals, Screen, Side, floor};
+use super::screen::{Curve, Rivals, Screen, Side, threshold};
 use super::shapes::Shapes;
 use super::spectra::{MagnitudeBound, Plan, Spectra};
 use crate::core::error::Result;
@@ -19,7 +19,7 @@ use crate::core::ties::quantize;
 
 const MOST_GROUPS: usize = 64;
 
-/// Beyond the range of correlations: a ceiling that knows nothing, or a move that voids one.
+/// Beyond the range of correlations: an upper bound that knows nothing, or a move that voids one.
 pub(crate) const UNBOUNDED: f32 = 8.0;
 
 /// A series' centre, and its alignment to it.
@@ -51,7 +51,7 @@ impl Match {
     /// Notes the series' correlation with a centre that is negated, if that centre is its own.
     pub fn bound_negation(&mut self, centre: usize, negated: &Curve) {
         if self.centre() == Some(centre) {
-            self.rivals.negated = negated.ceiling();
+            self.rivals.negated = negated.upper_bound();
         }
     }
 
@@ -89,7 +89,7 @@ pub(crate) struct Centres {
 struct Challenge {
     series: u32,
     centre: u32,
-    ceiling: f32,
+    upper_bound: f32,
 }
 
 impl Challenge {
@@ -98,7 +98,7 @@ impl Challenge {
     }
 }
 
-/// How far each centre has moved since the ceilings were last right.
+/// How far each centre has moved since the upper bounds were last right.
 pub(crate) struct Moves {
     by_centre: Vec<f32>,
     by_group: Vec<f32>,
@@ -115,8 +115,8 @@ impl Moves {
         Self { by_centre, by_group, group_bits: group_size.ilog2() }
     }
 
-    /// The ceilings of `count` series of which nothing is known yet.
-    pub fn no_ceilings(&self, count: usize) -> Vec<f32> {
+    /// The upper bounds of `count` series of which nothing is known yet.
+    pub fn no_upper_bounds(&self, count: usize) -> Vec<f32> {
         vec![UNBOUNDED; count * self.by_group.len()]
     }
 
@@ -124,7 +124,7 @@ impl Moves {
         group << self.group_bits..((group + 1) << self.group_bits).min(self.by_centre.len())
     }
 
-    /// Where a pair's ceiling is kept.
+    /// Where a pair's upper bound is kept.
     fn slot(&self, series: u32, centre: u32) -> usize {
         series as usize * self.by_group.len() + (centre >> self.group_bits) as usize
     }
@@ -167,11 +167,11 @@ impl Centres {
             }
             held.rivals.other_shifts += moves[centre];
             held.rivals.negated += moves[centre];
-            if !renewed[centre] && held.rivals.other_shifts < floor(held.distance) {
+            if !renewed[centre] && held.rivals.other_shifts < threshold(held.distance) {
                 series.shapes.get((index + 4).min(series.shapes.count() - 1)).prefetch(simd);
                 let (x, y) = (self.shapes.get(centre), series.shapes.get(index));
                 held.distance = align_at(simd, x, y, held.shift as isize, self.plan.options.circular).distance;
-                if held.rivals.other_shifts < floor(held.distance) {
+                if held.rivals.other_shifts < threshold(held.distance) {
                     continue;
                 }
             }
@@ -190,23 +190,24 @@ impl Centres {
         &self,
         series: Side,
         matches: &mut [Match],
-        ceilings: &mut [f32],
+        upper_bounds: &mut [f32],
         moves: &Moves,
     ) -> Result<()> {
         let (favourites, mut others) =
-            vectorized!(simd => self.challengers(simd, series, matches, ceilings, moves));
+            vectorized!(simd => self.challengers(simd, series, matches, upper_bounds, moves));
         let mut screen = Screen::new(&self.plan, favourites.len().max(others.len()));
-        let mut note = |series: u32, centre: u32, ceiling: f32| {
-            let kept = &mut ceilings[moves.slot(series, centre)];
-            *kept = kept.max(ceiling);
+        let mut note = |series: u32, centre: u32, upper_bound: f32| {
+            let kept = &mut upper_bounds[moves.slot(series, centre)];
+            *kept = kept.max(upper_bound);
         };
         // The likeliest centre goes first: if it wins, it rules out more of the others.
         for is_first_round in [true, false] {
             if !is_first_round {
                 others.retain(|other| {
-                    let open = other.ceiling >= floor(matches[other.series as usize].distance);
+                    let open =
+                        other.upper_bound >= threshold(matches[other.series as usize].distance);
                     if !open {
-                        note(other.series, other.centre, other.ceiling);
+                        note(other.series, other.centre, other.upper_bound);
                     }
                     open
                 });
@@ -214,32 +215,32 @@ impl Centres {
             let round = if is_first_round { &favourites } else { &others };
             screen.each(self.side(), series, round, Challenge::pair, |challenge, curve| {
                 let held = &mut matches[challenge.series as usize];
-                if curve.ceiling() >= floor(held.distance) {
+                if curve.upper_bound() >= threshold(held.distance) {
                     let found = Match::new(challenge.centre as usize, curve.best());
                     if found.beats(held) {
                         let beaten = std::mem::replace(held, found);
                         if beaten.centre().is_some() {
-                            let ceiling = (1.0 - beaten.distance) as f32 + f32::EPSILON;
-                            note(challenge.series, beaten.centre, ceiling);
+                            let upper_bound = (1.0 - beaten.distance) as f32 + f32::EPSILON;
+                            note(challenge.series, beaten.centre, upper_bound);
                         }
                         return;
                     }
                 }
-                note(challenge.series, challenge.centre, curve.ceiling());
+                note(challenge.series, challenge.centre, curve.upper_bound());
             })?;
         }
         Ok(())
     }
 
-    /// Moves the ceilings on, and lists each series' likeliest challenger and its other ones.
-    /// Challengers are left out of the ceilings.
+    /// Moves the upper bounds on, and lists each series' likeliest challenger and its other ones.
+    /// Challengers are left out of the upper bounds.
     #[inline(always)]
     fn challengers<S: Simd>(
         &self,
         simd: S,
         series: Side,
         matches: &[Match],
-        ceilings: &mut [f32],
+        upper_bounds: &mut [f32],
         moves: &Moves,
     ) -> (Vec<Challenge>, Vec<Challenge>) {
         let (mut favourites, mut others) = (Vec::with_capacity(matches.len()), Vec::new());
@@ -247,19 +248,21 @@ impl Centres {
         let (mut magnitudes, centre_magnitudes) = (Aligned::zeros(width), &*self.magnitudes);
         let magnitudes = &mut *magnitudes;
         let mut before = [0.0; MOST_GROUPS];
-        let rows = ceilings.chunks_exact_mut(moves.by_group.len());
-        for (index, (held, ceilings)) in matches.iter().zip(rows).enumerate() {
+        let rows = upper_bounds.chunks_exact_mut(moves.by_group.len());
+        for (index, (held, upper_bounds)) in matches.iter().zip(rows).enumerate() {
             if series.shapes.is_flat(index) {
                 continue;
             }
-            let floor = floor(held.distance);
+            let threshold = threshold(held.distance);
             let mut open_groups = 0u64;
-            let vectors = ceilings.as_chunks_mut::<F32_LANES>().0.iter_mut();
-            for (at, (ceilings, moves)) in vectors.zip(moves.by_group.as_chunks().0).enumerate() {
-                before[at * F32_LANES..][..F32_LANES].copy_from_slice(ceilings);
-                let raised = f32x16::load_array(simd, *moves) + f32x16::load_array(simd, *ceilings);
-                raised.store_array(ceilings);
-                open_groups |= raised.simd_ge(floor).to_bitmask() << (at * F32_LANES);
+            let vectors = upper_bounds.as_chunks_mut::<F32_LANES>().0.iter_mut();
+            for (at, (upper_bounds, moves)) in vectors.zip(moves.by_group.as_chunks().0).enumerate()
+            {
+                before[at * F32_LANES..][..F32_LANES].copy_from_slice(upper_bounds);
+                let raised =
+                    f32x16::load_array(simd, *moves) + f32x16::load_array(simd, *upper_bounds);
+                raised.store_array(upper_bounds);
+                open_groups |= raised.simd_ge(threshold).to_bitmask() << (at * F32_LANES);
             }
             if open_groups == 0 {
                 continue;
@@ -274,23 +277,24 @@ impl Centres {
                     if centre as u32 == held.centre || self.shapes.is_flat(centre) {
                         continue;
                     }
-                    let mut ceiling = before[group] + moves.by_centre[centre];
-                    if ceiling >= floor {
+                    let mut upper_bound = before[group] + moves.by_centre[centre];
+                    if upper_bound >= threshold {
                         let of_centre = &centre_magnitudes[centre * width..][..width];
-                        ceiling = ceiling.min(self.bound.of(simd, of_centre, magnitudes));
+                        upper_bound = upper_bound.min(self.bound.of(simd, of_centre, magnitudes));
                     }
-                    if ceiling < floor {
-                        of_the_rest = of_the_rest.max(ceiling);
+                    if upper_bound < threshold {
+                        of_the_rest = of_the_rest.max(upper_bound);
                         continue;
                     }
-                    let found = Challenge { series: index as u32, centre: centre as u32, ceiling };
+                    let found =
+                        Challenge { series: index as u32, centre: centre as u32, upper_bound };
                     match &mut favourite {
                         None => favourite = Some(found),
-                        Some(best) if best.ceiling >= ceiling => others.push(found),
+                        Some(best) if best.upper_bound >= upper_bound => others.push(found),
                         Some(best) => others.push(std::mem::replace(best, found)),
                     }
                 }
-                ceilings[group] = of_the_rest;
+                upper_bounds[group] = of_the_rest;
             }
             favourites.extend(favourite);
         }
@@ -311,16 +315,16 @@ impl Centres {
             if series.shapes.is_flat(index) {
                 continue;
             }
-            let floor = floor(limit(index));
+            let threshold = threshold(limit(index));
             series.spectra.magnitudes_of(simd, index, &mut magnitudes);
             for (centre, of_centre) in self.magnitudes.chunks(magnitudes.len()).enumerate() {
-                if !self.shapes.is_flat(centre) && self.bound.of(simd, of_centre, &magnitudes) >= floor {
+                if !self.shapes.is_flat(centre) && self.bound.of(simd, of_centre, &magnitudes) >= threshold {
                     open.push((centre, index));
                 }
             }
         });
         let score = |&(centre, index): &(usize, usize), curve: &Curve| {
-            if curve.ceiling() >= floor(limit(index)) {
+            if curve.upper_bound() >= threshold(limit(index)) {
                 visit(index, centre, curve.best().distance);
             }
         };

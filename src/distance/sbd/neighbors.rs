@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use super::matrix::{Comparison, TILE_SIDE, checked_pairs};
 use super::options::SbdOptions;
-use super::screen::floor;
+use super::screen::threshold;
 use crate::core::error::{Result, require};
 use crate::core::matrix::{Matrix, check_memory};
 use crate::core::runtime::{self, lock};
@@ -46,29 +46,33 @@ pub fn sbd_neighbors(
 
     pairs.for_each_tile(TILE_SIDE, |tile| {
         let mut comparison = Comparison::new(x, tile.rows, pairs.columns(), tile.columns, options)?;
-        let mut floors: Vec<f32> = tile.columns.iter().map(|&j| lock(&lists[j]).floor()).collect();
-        let ceilings = comparison.ceilings();
+        let mut thresholds: Vec<f32> =
+            tile.columns.iter().map(|&j| lock(&lists[j]).threshold()).collect();
+        let upper_bounds = comparison.upper_bounds();
         let mut open = vec![0; tile.columns.len()];
-        for (row, ceilings) in ceilings.chunks(tile.columns.len()).enumerate() {
+        for (row, upper_bounds) in upper_bounds.chunks(tile.columns.len()).enumerate() {
             let i = tile.rows[row];
-            let mut row_floor = if queries.is_none() { lock(&lists[i]).floor() } else { f32::MAX };
+            let mut row_threshold =
+                if queries.is_none() { lock(&lists[i]).threshold() } else { f32::MAX };
             let mut n_open = 0;
-            for column in tile.first_column(row)..ceilings.len() {
+            for column in tile.first_column(row)..upper_bounds.len() {
                 open[n_open] = column;
-                let ceiling = ceilings[column];
-                n_open += usize::from((ceiling >= row_floor) | (ceiling >= floors[column]));
+                let upper_bound = upper_bounds[column];
+                n_open += usize::from(
+                    (upper_bound >= row_threshold) | (upper_bound >= thresholds[column]),
+                );
             }
             comparison.row(row, open[..n_open].iter().copied(), |column, pair| {
-                let (j, ceiling) = (tile.columns[column], pair.ceiling());
-                if ceiling < row_floor.min(floors[column]) {
+                let (j, upper_bound) = (tile.columns[column], pair.upper_bound());
+                if upper_bound < row_threshold.min(thresholds[column]) {
                     return;
                 }
                 let distance = pair.best().distance;
-                if ceiling >= floors[column] {
-                    floors[column] = lock(&lists[j]).offer(i, distance);
+                if upper_bound >= thresholds[column] {
+                    thresholds[column] = lock(&lists[j]).offer(i, distance);
                 }
-                if ceiling >= row_floor {
-                    row_floor = lock(&lists[i]).offer(j, distance);
+                if upper_bound >= row_threshold {
+                    row_threshold = lock(&lists[i]).offer(j, distance);
                 }
             })?;
         }
@@ -106,14 +110,14 @@ impl Shortlist {
     }
 
     /// The least correlation that could still get a series onto the list.
-    fn floor(&self) -> f32 {
+    fn threshold(&self) -> f32 {
         match self.found.peek() {
-            Some(&(.., bits)) if self.found.len() == self.wanted => floor(f64::from_bits(bits)),
+            Some(&(.., bits)) if self.found.len() == self.wanted => threshold(f64::from_bits(bits)),
             _ => f32::MIN,
         }
     }
 
-    /// Returns the new floor.
+    /// Returns the new threshold.
     fn offer(&mut self, index: usize, distance: f64) -> f32 {
         let entry = (quantize(distance), index, distance.to_bits());
         if self.found.len() < self.wanted {
@@ -121,6 +125,6 @@ impl Shortlist {
         } else if let Some(mut farthest) = self.found.peek_mut().filter(|top| entry < **top) {
             *farthest = entry;
         }
-        self.floor()
+        self.threshold()
     }
 }

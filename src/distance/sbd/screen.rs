@@ -186,7 +186,7 @@ pub(crate) struct Curve<'a> {
     options: SbdOptions,
 }
 
-/// Ceilings on a pair's correlation at any shift but the best, and at any shift if `x` is negated.
+/// Upper bounds on a pair's correlation at any shift but the best, and at any shift if `x` is negated.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Rivals {
     pub other_shifts: f32,
@@ -196,7 +196,7 @@ pub(crate) struct Rivals {
 impl Curve<'_> {
     /// A value that the exact correlation does not exceed.
     #[inline]
-    pub fn ceiling(&self) -> f32 {
+    pub fn upper_bound(&self) -> f32 {
         self.high + self.error
     }
 
@@ -276,7 +276,7 @@ impl Curve<'_> {
 
 /// The least correlation that could still beat or tie a distance.
 #[inline]
-pub(crate) fn floor(distance: f64) -> f32 {
+pub(crate) fn threshold(distance: f64) -> f32 {
     (1.0 - distance) as f32 - 2.0 * f32::EPSILON
 }
 

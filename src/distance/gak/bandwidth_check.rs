@@ -5,14 +5,14 @@ use crate::core::random::{SAMPLE_SEED, random_subset};
 
 /// How well a bandwidth tells the series apart.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Contrast {
+pub struct BandwidthCheck {
     /// The median kernel of a series with its most similar other one. Near 0, σ is too small.
     pub nearest: f64,
     /// The mean kernel of two different series. Near 1, σ is too large.
     pub mean: f64,
 }
 
-impl Contrast {
+impl BandwidthCheck {
     /// From a sample of rows. A kernel of exactly 1 is that of a series with itself or a copy.
     pub fn of(kernels: &Matrix) -> Option<Self> {
         let (mut nearest, mut total, mut count) = (Vec::new(), 0.0, 0);
