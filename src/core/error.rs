@@ -16,12 +16,23 @@ pub enum Error {
         *rows as f64 * *columns as f64 * *cell_bytes as f64 / 1e9
     )]
     Memory { rows: usize, columns: usize, cell_bytes: usize, remedy: &'static str },
+    /// The working memory of a call ran out.
+    #[error(
+        "out of memory: this process cannot have {:.1} MB more. Free some memory, or use fewer or \
+         shorter series (see resample) or fewer threads.",
+        *bytes as f64 / 1e6
+    )]
+    OutOfMemory { bytes: usize },
     /// [`Runtime::cancel`](crate::Runtime::cancel) stopped the call.
     #[error("the call was cancelled")]
     Cancelled,
 }
 
 impl Error {
+    pub(crate) fn is_out_of_memory(&self) -> bool {
+        matches!(self, Self::Memory { .. } | Self::OutOfMemory { .. })
+    }
+
     /// The error of a part of some series that starts at `first`, as one of the whole.
     pub(crate) fn offset(mut self, first: usize) -> Self {
         if let Self::Series { index, .. } = &mut self {

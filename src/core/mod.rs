@@ -2,6 +2,7 @@
 
 pub(crate) mod error;
 pub(crate) mod matrix;
+pub(crate) mod memory;
 pub(crate) mod random;
 pub(crate) mod runtime;
 pub(crate) mod series;

@@ -5,9 +5,17 @@
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::core::error::{Error, Result, require};
+use crate::core::memory;
+
+/// What a task is taken to allocate unguarded, so that many tasks cannot use up the margin unseen.
+const TASK_BYTES: usize = 32 << 10;
+
+/// Rust's default for a new thread.
+#[cfg(feature = "parallel")]
+const STACK_BYTES: usize = 2 << 20;
 
 thread_local! {
     static CURRENT: RefCell<Option<Runtime>> = const { RefCell::new(None) };
@@ -87,17 +95,28 @@ pub(crate) fn map<I: Send, T: Send>(
     task: impl Fn(I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let items: Vec<I> = items.into_iter().collect();
-    let checked = |item| check().and_then(|()| task(item));
+    let checked = |item| check().and(memory::check(TASK_BYTES)).and_then(|()| task(item));
     if items.len() < 2 {
         return items.into_iter().map(checked).collect();
     }
     let current = CURRENT.with_borrow(Clone::clone);
     let runtime = current.map_or_else(|| Runtime::new(None), Ok)?;
     let entered = |item| runtime.enter(|| checked(item));
-    match &runtime.shared.pool {
-        Some(pool) => pool.map(items, entered).into_iter().collect(),
-        None => items.into_iter().map(entered).collect(),
-    }
+    let Some(pool) = &runtime.shared.pool else {
+        return items.into_iter().map(entered).collect();
+    };
+    // Once memory has run out, the tasks that have not begun must not take what is left.
+    let shortage = OnceLock::new();
+    let unless_short = |item| match shortage.get() {
+        Some(error) => Err(Error::clone(error)),
+        None => entered(item).inspect_err(|error| {
+            if error.is_out_of_memory() {
+                shortage.get_or_init(|| error.clone());
+            }
+        }),
+    };
+    let results = memory::with_capacity(items.len())?;
+    pool.map(items, unless_short, results).into_iter().collect()
 }
 
 /// Fails once the call is cancelled. Long tasks ask every few milliseconds.
@@ -147,7 +166,7 @@ mod pool {
 
     use rayon::{ThreadPool, ThreadPoolBuilder, prelude::*};
 
-    use super::{Error, Result, lock};
+    use super::{Error, Result, STACK_BYTES, lock, memory};
 
     /// The last pool used, with the id of the process that has its threads.
     static IDLE: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
@@ -169,6 +188,7 @@ mod pool {
                 }
                 _ => {}
             }
+            memory::check(n_threads * STACK_BYTES)?;
             let built = ThreadPoolBuilder::new().num_threads(n_threads).build();
             built.map(|pool| Some(Self(Arc::new(pool)))).map_err(|cause| Error::Invalid {
                 argument: "n_threads",
@@ -184,8 +204,11 @@ mod pool {
             &self,
             items: Vec<I>,
             task: impl Fn(I) -> T + Send + Sync,
+            mut results: Vec<T>,
         ) -> Vec<T> {
-            self.install(|| items.into_par_iter().with_max_len(1).map(task).collect())
+            let tasks = items.into_par_iter().with_max_len(1).map(task);
+            self.install(|| tasks.collect_into_vec(&mut results));
+            results
         }
     }
 
@@ -218,7 +241,7 @@ mod pool {
             match *self {}
         }
 
-        pub fn map<I, T>(&self, _: Vec<I>, _: impl Fn(I) -> T) -> Vec<T> {
+        pub fn map<I, T>(&self, _: Vec<I>, _: impl Fn(I) -> T, _: Vec<T>) -> Vec<T> {
             match *self {}
         }
     }

@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 
 use fearless_simd::{Level, f64x8, prelude::*};
 
+use crate::core::error::Result;
+use crate::core::memory;
+
 /// The widest instructions of this CPU, or narrower ones if `SHAPECLUST_SIMD` asks for them.
 pub(crate) static LEVEL: LazyLock<Level> = LazyLock::new(|| {
     let widest = Level::new();
@@ -135,11 +138,24 @@ pub(crate) struct Aligned<T> {
 
 impl<T: Copy + Default> Aligned<T> {
     const LINE: usize = 64;
+    const SLACK: usize = Self::LINE / size_of::<T>();
 
+    /// For a buffer about as long as one series.
     pub fn zeros(len: usize) -> Self {
-        let slack = Self::LINE / size_of::<T>();
-        let mut storage = vec![T::default(); len + slack];
-        let start = storage.as_ptr().align_offset(Self::LINE).min(slack);
+        Self::within(vec![T::default(); len + Self::SLACK], len)
+    }
+
+    /// For a buffer that grows with the number of series.
+    #[allow(dead_code)]
+    pub fn try_zeros(len: usize) -> Result<Self>
+    where
+        T: bytemuck::Zeroable,
+    {
+        Ok(Self::within(memory::zeros(len.saturating_add(Self::SLACK))?, len))
+    }
+
+    fn within(mut storage: Vec<T>, len: usize) -> Self {
+        let start = storage.as_ptr().align_offset(Self::LINE).min(Self::SLACK);
         storage.truncate(start + len);
         Self { storage, start }
     }

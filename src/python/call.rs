@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use pyo3::prelude::*;
 
 use super::input::{Named, explain};
+use crate::core::memory::Margin;
 use crate::{Progress, Runtime};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -33,6 +34,7 @@ impl Control {
         work: impl FnOnce() -> crate::Result<T> + Send,
     ) -> PyResult<T> {
         let Self(n_threads, progress) = self;
+        let _margin = Margin::widen(inputs.iter().flatten().map(|input| margin(input)).sum())?;
         // Made and dropped under the GIL, so that no fork finds the pool's lock held.
         let runtime = match nanoseconds < WORTH_THREADS {
             true => Runtime::sequential(),
@@ -48,6 +50,12 @@ impl Control {
         };
         result.map_err(|error| explain(error, inputs))
     }
+}
+
+/// The bytes of what a call allocates unguarded: eight vectors of one value a series, and sixteen
+/// copies of the longest series.
+fn margin(Named { series, .. }: &Named) -> usize {
+    size_of::<f64>() * (8 * series.count() + 16 * series.longest() * series.channels())
 }
 
 /// Looks after one long call.

@@ -82,7 +82,7 @@ pub fn explain(error: Error, inputs: &[Option<&Named>]) -> PyErr {
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         match error {
-            Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
+            _ if error.is_out_of_memory() => PyMemoryError::new_err(error.to_string()),
             Error::Cancelled => PyKeyboardInterrupt::new_err(()),
             _ => PyValueError::new_err(error.to_string()),
         }
