@@ -1,6 +1,7 @@
 //! What all the rest stands on: series, memory, threads, vectors, ties, weights and randomness.
 
 pub(crate) mod error;
+pub(crate) mod fft;
 pub(crate) mod matrix;
 pub(crate) mod memory;
 pub(crate) mod random;

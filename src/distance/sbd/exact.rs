@@ -1,14 +1,12 @@
 //! Correlations in `f64`: the source of every distance and shift that is returned.
 
-use std::cell::RefCell;
-
 use fearless_simd::Simd;
 use num_complex::Complex64;
-use realfft::RealFftPlanner;
 
 use super::options::{Alignment, SbdOptions};
 use super::shapes::{MARGIN, Shape};
 use super::spectra::transform_size;
+use crate::core::fft;
 use crate::core::simd::{LANES, dot_of_vectors, vectorized};
 use crate::core::ties::quantize;
 
@@ -140,12 +138,9 @@ pub(crate) fn align_by_curve(x: Shape, y: Shape, options: SbdOptions) -> Alignme
 
 /// `CC` at every shift that is tried, in order.
 pub(crate) fn curve(x: Shape, y: Shape, options: SbdOptions) -> Vec<f64> {
-    thread_local! {
-        static PLANNER: RefCell<RealFftPlanner<f64>> = RefCell::new(RealFftPlanner::new());
-    }
     let size = if options.circular { x.length } else { transform_size(x.length + y.length - 1) };
-    let (forward, inverse) = PLANNER.with_borrow_mut(|planner| {
-        (planner.plan_fft_forward(size), planner.plan_fft_inverse(size))
+    let (forward, inverse) = fft::plan(size, |planners| {
+        (planners.real_f64.plan_fft_forward(size), planners.real_f64.plan_fft_inverse(size))
     });
     let mut signal = vec![0.0; size];
     let mut transform = |channel: &[f64]| {

@@ -2,19 +2,19 @@
 //!
 //! `CC` is the inverse transform of `X·conj(Y)`, so at every shift `|CC| ≤ Σ_f |X_f|·|Y_f| / N`.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use fearless_simd::{f32x16, prelude::*};
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2};
 use num_complex::Complex32;
-use realfft::{RealFftPlanner, RealToComplex};
-use rustfft::{Fft, FftPlanner};
+use realfft::RealToComplex;
+use rustfft::Fft;
 
 use super::options::SbdOptions;
 use super::shapes::Shapes;
 use crate::core::error::Result;
+use crate::core::fft;
 use crate::core::runtime;
 use crate::core::simd::{Aligned, F32_LANES, vectorized};
 
@@ -51,11 +51,6 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn new(x_length: usize, y_length: usize, channels: usize, options: SbdOptions) -> Self {
-        // A planner for each thread: no lock to inherit through a fork.
-        thread_local! {
-            static PLANNERS: RefCell<(RealFftPlanner<f32>, FftPlanner<f32>)> =
-                RefCell::new((RealFftPlanner::new(), FftPlanner::new()));
-        }
         let shifts = options.shifts(x_length, y_length);
         let (lead, latest) = (-shifts.start() as usize, *shifts.end() as usize);
         // Under a limit on shifts, the shorter series reaches only so far into the longer.
@@ -66,8 +61,8 @@ impl Plan {
             false => transform_size((x_reached + lead).max(y_reached + latest)),
         };
         let y_room = if options.circular { size } else { size - latest };
-        let (forward, inverse) = PLANNERS.with_borrow_mut(|(real, complex)| {
-            (real.plan_fft_forward(size), complex.plan_fft_inverse(size))
+        let (forward, inverse) = fft::plan(size, |planners| {
+            (planners.real_f32.plan_fft_forward(size), planners.complex_f32.plan_fft_inverse(size))
         });
         // The transforms round at each of their stages, and the product at each channel.
         let error = f32::EPSILON * (16 + 3 * size.ilog2() as usize + channels) as f32;
