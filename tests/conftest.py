@@ -1,6 +1,10 @@
 """Seeded data, and the checks that several test files share."""
 
+import os
+import subprocess
+import sys
 from functools import cache
+from textwrap import dedent
 
 import numpy as np
 import pytest
@@ -19,6 +23,21 @@ def one_blas_thread():
     """The oracle's matrices are small, and on a busy machine threads make them far slower."""
     with threadpool_limits(1, user_api="blas"):
         yield
+
+
+def python(script, **environment):
+    """What a script prints in a process of its own. A hang or an abort fails the test."""
+    finished = subprocess.run(
+        [sys.executable, "-c", dedent(script)],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=40,
+        check=False,
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert "panicked" not in finished.stderr
+    return finished.stdout.splitlines()
 
 
 def noise(*shape, seed=0):

@@ -1,33 +1,16 @@
 """Threads, processes, Ctrl-C, memory limits, progress bars and the cost of importing."""
 
 import os
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from textwrap import dedent
 
 import joblib
 import pytest
 import shapeclust as sc
-from conftest import assert_same_fit, walks
+from conftest import assert_same_fit, python, walks
 from numpy.testing import assert_array_equal
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
-
-
-def python(script, **environment):
-    """What a script prints in a process of its own. A hang or an abort fails the test."""
-    finished = subprocess.run(
-        [sys.executable, "-c", dedent(script)],
-        env=os.environ | environment,
-        capture_output=True,
-        text=True,
-        timeout=40,
-        check=False,
-    )
-    assert finished.returncode == 0, finished.stderr
-    assert "panicked" not in finished.stderr
-    return finished.stdout.splitlines()
 
 
 def fitted(method, X):

@@ -3,8 +3,10 @@
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 
+use super::exit::attach_unless_exiting;
 use super::input::{Named, explain};
 use crate::core::memory::Margin;
 use crate::{Progress, Runtime};
@@ -44,9 +46,12 @@ impl Control {
             py.detach(|| runtime.install(work))
         } else {
             let mut watch = Watch::new(&runtime, progress);
-            let result = py.detach(|| watch.during(work));
-            watch.finish(py, result.as_ref().is_ok_and(Result::is_ok))?;
-            result?
+            py.detach(|| {
+                let result = watch.during(work);
+                let succeeded = result.as_ref().is_ok_and(Result::is_ok);
+                attach_unless_exiting(|py| watch.finish(py, succeeded)).transpose()?;
+                result
+            })?
         };
         result.map_err(|error| explain(error, inputs))
     }
@@ -77,9 +82,14 @@ impl<'a> Watch<'a> {
             let worker = std::thread::Builder::new().spawn_scoped(scope, move || {
                 let _alive = alive;
                 runtime.install(work)
+            });
+            let worker = worker.map_err(|cause| {
+                PyMemoryError::new_err(format!("cannot start a thread for the call ({cause})."))
             })?;
             while ended.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                Python::attach(|py| self.poll(py)).inspect_err(|_| runtime.cancel())?;
+                attach_unless_exiting(|py| self.poll(py))
+                    .transpose()
+                    .inspect_err(|_| runtime.cancel())?;
             }
             Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })

@@ -2,6 +2,7 @@
 
 mod call;
 mod distances;
+mod exit;
 mod fits;
 mod input;
 mod models;
@@ -28,6 +29,11 @@ mod _core {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        super::exit::register(module)
+    }
 }
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
