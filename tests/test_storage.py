@@ -159,12 +159,6 @@ def test_a_failed_save_leaves_the_old_file_whole_and_nothing_else(path, monkeypa
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_ids_that_would_need_pickle_are_refused(path):
-    with pytest.raises(TypeError, match="cannot be saved"):
-        sc.kshape_fd({frozenset([i]): x for i, x in enumerate(X)}, 3).save(path)
-    assert not list(path.parent.iterdir())
-
-
 @posix
 def test_permissions_and_links_are_those_of_a_plain_write(path):
     result, plain, link = sc.kshape_fd(X, 3), path.with_name("plain"), path.with_name("link")

@@ -19,11 +19,11 @@ from typing import Any
 import numpy as np
 
 from shapeclust.cluster import kernel_kmeans_fd, kshape_fd, sbd_kmedoids
-from shapeclust.ids import ids_from_arrays, ids_to_arrays
 from shapeclust.results import KernelKmeansResult, KMedoidsResult, KShapeResult, Result
 from shapeclust.series import Layout, SeriesSet, bounds_of
 from shapeclust.spectral import SpectralResult, sbd_spectral
 from shapeclust.storage.archive import Archive, write_arrays
+from shapeclust.storage.ids import ids_from_arrays, ids_to_arrays
 from shapeclust.storage.rules import LAYOUT_RULES, Rule, bounded, field_rules, floats, param_rules
 
 FORMAT = 1

@@ -15,6 +15,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+PLAIN_KINDS = "biufMmUS"
+
 _NPY_MAGIC = b"\x93NUMPY\x01\x00"
 _NPY_HEADER = re.compile(
     rb"\{'descr': '([<>|][biufMmUS][1-9]\d{0,8}(?:\[\w+\])?)', 'fortran_order': False, "
@@ -27,17 +29,26 @@ _ZIP_ERRORS = (zipfile.BadZipFile, EOFError, OSError, OverflowError, RuntimeErro
 
 def write_arrays(path: str | os.PathLike[str], arrays: Mapping[str, Any]) -> None:
     """Write beside the file and then rename, so that it is never seen, or left, half written."""
+    ordered: dict[str, Any] = {name: np.asarray(a, order="C") for name, a in arrays.items()}
+    for name, array in ordered.items():
+        if array.dtype.kind not in PLAIN_KINDS or array.ndim == 0 or array.size == 0:
+            raise ValueError(
+                f"Cannot save to {path}: {name}, {array.dtype} of shape {array.shape}, would not "
+                "load again."
+            )
     target = Path(os.path.realpath(path))  # A link stays a link.
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot save to {path}: there is no folder {target.parent}.")
     if target.exists() and not target.is_file():
         raise FileExistsError(f"Cannot save to {path}: it exists and is not a file.")
+    # A rename asks only the folder's permission, and `os.access` allows root everything.
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+        raise PermissionError(f"Cannot save to {path}: the file is read-only.")
     draft = target.with_name(f".shapeclust-{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            ordered: dict[str, Any] = {name: np.asarray(a, order="C") for name, a in arrays.items()}
             np.savez(file, **ordered)
             file.flush()
             os.fsync(file.fileno())
