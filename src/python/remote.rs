@@ -13,25 +13,24 @@ use serde::de::DeserializeOwned;
 use super::call::Watch;
 use super::fits::{KShapeParams, outcome_fields, samples};
 use super::input::{Input, explain, optional, slice_of};
+use crate::cluster::kshape::distant::{Distant, Transport};
 use crate::cluster::kshape::fit::Fit;
-use crate::cluster::kshape::job::Job;
-use crate::cluster::kshape::shard::{self, Blocks, Census, Merge, Pass, State};
-use crate::cluster::kshape::{assign, products, rows, sign, start, tally};
+use crate::cluster::kshape::merge::Merge;
+use crate::cluster::kshape::pass::{Pass, Shards, State};
+use crate::cluster::kshape::settings::Settings;
+use crate::cluster::kshape::shard::{self, DataShape};
+use crate::cluster::kshape::{assign, init, members, recentre, sign, summary, trim};
 use crate::core::runtime::lock;
 use crate::core::weights::{Weights, check_some_weight};
 use crate::{Error, KShapeConfig, Runtime, SbdOptions};
-
-/// A lost block is recovered by running its passes again, so a cluster remembers them all. After
-/// this many, the blocks start afresh from the centroids.
-const MOST_PASSES_REMEMBERED: usize = 100;
 
 /// Evaluates `$body` with `$pass` as the type of the pass that is called `$name`.
 macro_rules! with_pass {
     ($name:expr, $pass:ident => $body:expr) => {
         with_pass!($name, $pass => $body;
-            assign::Assign, sign::Score, rows::Gather, products::Multiply,
-            start::Approach, start::Draw, start::Farthest, start::Partition,
-            tally::CountKeys, tally::Overhangs, tally::Recount)
+            assign::Assign, sign::Score, members::Gather, members::Multiply,
+            init::Approach, init::Draw, init::Farthest, init::Partition,
+            trim::CountKeys, recentre::Overhangs, summary::Recount)
     };
     ($name:expr, $pass:ident => $body:expr; $($kind:ty),+) => {
         match $name.as_str() {
@@ -75,12 +74,12 @@ impl Shard {
 
     #[getter]
     fn n_counted(&self) -> usize {
-        self.shard.census().n_counted
+        self.shard.data_shape().n_counted
     }
 
     #[getter]
     fn frame(&self) -> usize {
-        self.shard.census().frame
+        self.shard.data_shape().centroid_length
     }
 
     #[getter]
@@ -165,15 +164,9 @@ struct Remote<'a, 'b> {
     watch: &'a Mutex<Watch<'b>>,
     /// The Python exception that ended the fit.
     failure: &'a Mutex<Option<PyErr>>,
-    passes_remembered: usize,
 }
 
 impl Remote<'_, '_> {
-    fn restart(&mut self) -> crate::Result<()> {
-        self.passes_remembered = 0;
-        self.call(|blocks| blocks.call_method0("restart").map(drop))
-    }
-
     fn call<T>(&self, call: impl FnOnce(&Bound<PyAny>) -> PyResult<T>) -> crate::Result<T> {
         let result = Python::attach(|py| {
             lock(self.watch).poll(py).and_then(|()| call(self.blocks.bind(py)))
@@ -185,17 +178,14 @@ impl Remote<'_, '_> {
     }
 }
 
-impl Blocks for Remote<'_, '_> {
-    fn forget(&mut self) -> crate::Result<bool> {
-        let is_due = self.passes_remembered >= MOST_PASSES_REMEMBERED;
-        if is_due {
-            self.restart()?;
-        }
-        Ok(is_due)
+impl Transport for Remote<'_, '_> {
+    fn reset(&mut self) -> crate::Result<()> {
+        self.call(|blocks| blocks.call_method0("restart").map(drop))
     }
+}
 
+impl Shards for Remote<'_, '_> {
     fn run<P: Pass>(&mut self, pass: &P) -> crate::Result<P::Sum> {
-        self.passes_remembered += 1;
         self.call(|blocks| {
             total::<P>(&blocks.call_method1("exchange", (encode(&(P::NAME, encode(pass)?))?,))?)
         })
@@ -228,7 +218,8 @@ pub fn kshape_remote<'py>(
     let config = KShapeConfig { n_clusters: trial.0, seed: trial.1, ..config };
     let restarts = config.restarts(n_series)?;
     check_some_weight(has_weight)?;
-    let job = Job::new(&config, Census { n_counted, frame, channels, equal_lengths })?;
+    let data_shape = DataShape { n_counted, centroid_length: frame, channels, equal_lengths };
+    let settings = Settings::new(&config, data_shape)?;
 
     let (runtime, blocks) = (Runtime::sequential(), blocks.unbind());
     let (watch, failure) = (Mutex::new(Watch::new(&runtime, progress)), Mutex::new(None));
@@ -236,10 +227,10 @@ pub fn kshape_remote<'py>(
         runtime.install(|| {
             restarts.best(false, |seed, convergence| {
                 let (blocks, watch, failure) = (&blocks, &watch, &failure);
-                let mut remote = Remote { blocks, watch, failure, passes_remembered: 0 };
-                remote.restart()?;
-                let Fit { centroids, tally, .. } = Fit::run(remote, &job, seed, convergence)?;
-                Ok(((centroids, tally.clusters), tally.inertia))
+                let executor = Distant::new(Remote { blocks, watch, failure }, data_shape)?;
+                let Fit { centroids, summary, .. } =
+                    Fit::run(executor, &settings, seed, convergence)?;
+                Ok(((centroids.values, summary.clusters), summary.inertia))
             })
         })
     });
@@ -248,7 +239,7 @@ pub fn kshape_remote<'py>(
         best.map_err(|error| lock(&failure).take().unwrap_or(error.into()))?;
 
     let fields = outcome_fields(py, outcome)?;
-    fields.set_item("centroids", samples(&job.finish(centroids)?).into_pyarray(py))?;
+    fields.set_item("centroids", samples(&settings.finish(centroids)?).into_pyarray(py))?;
     fields.set_item(
         "sizes",
         super::indices(py, clusters.iter().map(|cluster| cluster.size).collect()),

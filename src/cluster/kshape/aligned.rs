@@ -25,36 +25,39 @@ pub(super) struct Placed<'a> {
 }
 
 /// A vector as long as a centroid, with each channel padded to whole SIMD vectors.
-pub(super) struct Framed {
+pub(super) struct Padded {
     values: Aligned<f64>,
-    frame: usize,
+    centroid_length: usize,
     stride: usize,
 }
 
-impl Framed {
+impl Padded {
     pub fn zeros(shard: &Shard) -> Self {
-        let (frame, channels) = (shard.census().frame, shard.census().channels);
-        let stride = frame.next_multiple_of(LANES);
-        Self { values: Aligned::zeros(stride * channels), frame, stride }
+        let (centroid_length, channels) =
+            (shard.data_shape().centroid_length, shard.data_shape().channels);
+        let stride = centroid_length.next_multiple_of(LANES);
+        Self { values: Aligned::zeros(stride * channels), centroid_length, stride }
     }
 
     /// Applies `Q` to a vector stored channel after channel.
     #[inline(always)]
     pub fn centred<S: Simd>(simd: S, shard: &Shard, vector: &[f64]) -> Self {
-        let mut framed = Self::zeros(shard);
+        let mut padded = Self::zeros(shard);
         for (out, channel) in
-            framed.values.chunks_mut(framed.stride).zip(vector.chunks(framed.frame))
+            padded.values.chunks_mut(padded.stride).zip(vector.chunks(padded.centroid_length))
         {
             write_centred(simd, channel, out);
         }
-        framed
+        padded
     }
 
     /// Moves the values to `out`, channel after channel, applying `Q`.
     #[inline(always)]
     pub fn drain_centred<S: Simd>(&mut self, simd: S, out: &mut [f64]) {
-        for (channel, out) in self.values.chunks(self.stride).zip(out.chunks_mut(self.frame)) {
-            write_centred(simd, &channel[..self.frame], out);
+        for (channel, out) in
+            self.values.chunks(self.stride).zip(out.chunks_mut(self.centroid_length))
+        {
+            write_centred(simd, &channel[..self.centroid_length], out);
         }
         self.values.fill(0.0);
     }
@@ -70,8 +73,10 @@ impl Member {
     #[inline(always)]
     pub fn place<'a>(&self, shard: &'a Shard) -> Placed<'a> {
         let shape = shard.chunks[self.chunk as usize].shapes.get(self.index as usize);
-        let (frame, circular) = (shard.census().frame, shard.options.circular);
-        let (direct, wrapped) = overlaps(frame, shape.length, self.shift as isize, circular);
+        let (centroid_length, circular) =
+            (shard.data_shape().centroid_length, shard.options.circular);
+        let (direct, wrapped) =
+            overlaps(centroid_length, shape.length, self.shift as isize, circular);
         Placed { shape, direct, wrapped }
     }
 
@@ -88,7 +93,7 @@ impl Member {
             let channel = shape.channel(channel);
             let landed = if options.circular { channel } else { &channel[direct.in_y()] };
             let (total, squares) = (sum(simd, landed), dot(simd, landed, landed));
-            let centred = squares - total * total / shard.census().frame as f64;
+            let centred = squares - total * total / shard.data_shape().centroid_length as f64;
             // What the shift left of a channel may be rounding noise, which must not be magnified.
             *energy = if centred > (1e-14 * squares).max(1e-26) { centred } else { 0.0 };
         }
@@ -103,7 +108,7 @@ impl Member {
 impl Placed<'_> {
     /// The row times a centred vector.
     #[inline(always)]
-    pub fn project<S: Simd>(&self, simd: S, scales: &[f64], vector: &Framed) -> f64 {
+    pub fn project<S: Simd>(&self, simd: S, scales: &[f64], vector: &Padded) -> f64 {
         let mut total = 0.0;
         for (channel, scale) in scales.iter().enumerate() {
             let x = vector.values[channel * vector.stride..].as_chunks().0;
@@ -120,7 +125,7 @@ impl Placed<'_> {
 
     /// `out += factor · row`.
     #[inline(always)]
-    pub fn add_to<S: Simd>(&self, simd: S, scales: &[f64], factor: f64, out: &mut Framed) {
+    pub fn add_to<S: Simd>(&self, simd: S, scales: &[f64], factor: f64, out: &mut Padded) {
         for (channel, scale) in scales.iter().enumerate() {
             let x = out.values[channel * out.stride..].as_chunks_mut().0;
             let factor = f64x8::splat(simd, factor * scale);

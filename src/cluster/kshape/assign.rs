@@ -4,31 +4,35 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::shard::{Merge, Pass, Shard, State};
+use super::merge::Merge;
+use super::pass::{Pass, State};
+use super::shard::Shard;
 use super::sign::SignCheck;
-use super::tally::{Cut, Tally};
+use super::summary::Summary;
+use super::trim::Cut;
 use crate::core::error::Result;
-use crate::distance::sbd::nearest::Moves;
+use crate::distance::sbd::nearest::{Move, Moves};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Assign {
     pub centroids: Vec<f64>,
     /// How far each centroid has moved since the last assignment.
-    pub moves: Vec<f32>,
-    /// The centroids whose sign needs bounds that are new, and not just moved on.
+    pub moves: Vec<Move>,
+    /// True for each centroid that moved too far for its old sign bound to hold, so the bound is
+    /// computed again.
     pub renewed: Vec<bool>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Assigned {
-    pub tally: Tally,
-    /// Of each centroid that has moved, by the rows that it was extracted from.
+    pub summary: Summary,
+    /// How well each centroid, and its negation, fit the members that it was extracted from.
     pub signs: Vec<SignCheck>,
 }
 
 impl Merge for Assigned {
     fn merge(&mut self, later: Self) {
-        self.tally.merge(later.tally);
+        self.summary.merge(later.summary);
         self.signs.merge(later.signs);
     }
 }
@@ -38,20 +42,20 @@ impl Pass for Assign {
     type Sum = Assigned;
 
     fn run(&self, shard: &Shard, state: &mut State) -> Result<Assigned> {
-        let (centres, moves) = (shard.centres(&self.centroids)?, Moves::new(self.moves.clone()));
+        let (centres, moves) = (shard.centres(&self.centroids)?, Moves::new(&self.moves));
         let k = self.moves.len();
-        let zero = || Assigned { tally: Tally::empty(k), signs: vec![SignCheck::default(); k] };
-        shard.fold(state, zero, |sum, chunk, standing| {
+        let zero = || Assigned { summary: Summary::empty(k), signs: vec![SignCheck::default(); k] };
+        state.fold(shard, zero, |sum, chunk, chunk_state| {
             centres.meet(chunk, |centres, series| {
-                centres.realign(series, &mut standing.matches, &self.moves, &self.renewed)?;
-                SignCheck::add(&mut sum.signs, chunk, standing);
-                let upper_bounds = Arc::make_mut(&mut standing.upper_bounds);
+                centres.realign(series, &mut chunk_state.matches, &self.moves, &self.renewed)?;
+                SignCheck::add(&mut sum.signs, chunk, chunk_state);
+                let upper_bounds = Arc::make_mut(&mut chunk_state.upper_bounds);
                 if upper_bounds.is_empty() {
-                    *upper_bounds = moves.no_upper_bounds(standing.matches.len());
+                    *upper_bounds = moves.no_upper_bounds(chunk_state.matches.len());
                 }
-                centres.assign(series, &mut standing.matches, upper_bounds, &moves)
+                centres.assign(series, &mut chunk_state.matches, upper_bounds, &moves)
             })?;
-            sum.tally.add(chunk, standing, shard.census().frame, Cut::NONE);
+            sum.summary.add(chunk, chunk_state, shard.data_shape().centroid_length, Cut::NONE);
             Ok(())
         })
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The products of a refinement that starts from a good centroid.
+/// The products of an extraction that starts from a good centroid.
 const USUAL_PRODUCTS: f64 = 6.0;
 
 /// A first centroid has no start, and is likely to take this many more.
@@ -14,7 +14,7 @@ const BREAK_EVEN_WIDTH: f64 = 240.0;
 /// A matrix that takes longer than this to build might never repay it. This also bounds its width.
 const DEAREST_BUILD: f64 = 6.0;
 
-/// Times as multiples of a usual refinement, member by member.
+/// Times as multiples of a usual extraction, member by member.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Costs {
     build: f64,
@@ -31,13 +31,13 @@ impl Costs {
         Self { build: add_row * n_members as f64, add_row, size }
     }
 
-    pub fn favour_updating(&self, changed_rows: usize) -> bool {
-        self.with_matrix(changed_rows) <= 1.0
+    pub fn favour_updating(&self, changed_members: usize) -> bool {
+        self.with_matrix(changed_members) <= 1.0
     }
 
-    /// Building waits until the matrix would save a quarter. Unchanged rows need no refinement.
-    pub fn favour_building(&self, changed_rows: usize) -> bool {
-        changed_rows > 0 && self.is_affordable() && self.with_matrix(changed_rows) <= 0.75
+    /// Building waits until the matrix would save a quarter. An unchanged cluster needs neither.
+    pub fn favour_building(&self, changed_members: usize) -> bool {
+        changed_members > 0 && self.is_affordable() && self.with_matrix(changed_members) <= 0.75
     }
 
     /// Close eigenvalues, as of noise or of unaligned series, take many products. Once those beyond
@@ -50,9 +50,9 @@ impl Costs {
         self.build <= DEAREST_BUILD && self.size <= 0.5
     }
 
-    fn with_matrix(&self, changed_rows: usize) -> f64 {
+    fn with_matrix(&self, changed_members: usize) -> f64 {
         // A product reads half of the matrix, and finds it in the cache.
-        self.build.min(self.add_row * changed_rows as f64) + self.size / 4.0
+        self.build.min(self.add_row * changed_members as f64) + self.size / 4.0
     }
 }
 

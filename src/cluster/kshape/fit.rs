@@ -1,111 +1,116 @@
-//! One run of k-Shape.
+//! One run of k-Shape (the paper's Algorithm 3).
 
 use super::assign::Assign;
-use super::job::{Job, Start};
-use super::shard::Blocks;
-use super::start::{Farthest, Partition, kmeans_plus_plus};
-use super::tally::{Cut, Recount, Tally, drifts};
+use super::centroids::Centroids;
+use super::executor::Executor;
+use super::extract::extract;
+use super::init::{Farthest, Partition, kmeans_plus_plus};
+use super::recentre::drifts;
+use super::settings::{Settings, Start};
+use super::sign::{choose_signs, settle_signs};
+use super::summary::{Recount, Summary};
+use super::trim::Cut;
 use crate::cluster::restarts::Convergence;
 use crate::core::error::Result;
-use crate::distance::sbd::nearest::UNBOUNDED;
+use crate::distance::sbd::nearest::Move;
 
-/// A run: its centroids, and the sums of the assignment that the blocks hold.
-pub(crate) struct Fit<'a, B> {
-    pub blocks: B,
-    /// z-normalised, time step by time step; zeros for a cluster that has none yet.
-    pub centroids: Vec<f64>,
-    pub tally: Tally,
-    pub(super) job: &'a Job,
-    pub(super) cut: Cut,
-    /// The hash of the rows that each centroid was extracted from.
-    pub(super) refined_from: Vec<Option<u64>>,
-    /// By how much each centroid's sign is known to beat the other, in mean SBD.
-    pub(super) sign_leads: Vec<f64>,
+/// A run: its centroids, and the summary of the assignment that the executor holds.
+pub(crate) struct Fit<'a, E> {
+    pub executor: E,
+    pub centroids: Centroids,
+    pub summary: Summary,
+    settings: &'a Settings,
+    cut: Cut,
 }
 
-impl<'a, B: Blocks + Sync> Fit<'a, B> {
+impl<'a, E: Executor> Fit<'a, E> {
     /// Ends on an assignment, so that labels, distances and shifts belong to the centroids.
-    pub fn run(blocks: B, job: &'a Job, seed: u64, convergence: &mut Convergence) -> Result<Self> {
-        let mut fit = Self::new(blocks, job);
+    pub fn run(
+        executor: E,
+        settings: &'a Settings,
+        seed: u64,
+        convergence: &mut Convergence,
+    ) -> Result<Self> {
+        let mut fit = Self::new(executor, settings);
         let inertia = fit.start(seed)?;
-        convergence.start(fit.tally.state, inertia);
+        convergence.start(fit.summary.state, inertia);
         while convergence.goes_on() {
-            if fit.blocks.forget()? {
-                fit.assign(vec![UNBOUNDED; job.n_clusters])?;
-            }
-            let drifts = drifts(&mut fit.blocks, &fit.tally, fit.cut)?;
-            let moves = fit.refine(drifts)?;
+            let drifts = drifts(&mut fit.executor, &fit.summary, fit.cut)?;
+            let moves = fit.extract(drifts)?;
             fit.assign(moves)?;
             fit.reseed()?;
-            convergence.record(fit.tally.state, fit.tally.inertia);
+            convergence.record(fit.summary.state, fit.summary.inertia);
         }
         Ok(fit)
     }
 
-    /// One refinement of one cluster.
-    pub(super) fn extract(blocks: B, job: &'a Job) -> Result<Vec<f64>> {
-        let mut fit = Self::new(blocks, job);
-        match &job.start {
+    /// One extraction of one cluster.
+    pub(super) fn extract_once(executor: E, settings: &'a Settings) -> Result<Vec<f64>> {
+        let mut fit = Self::new(executor, settings);
+        match &settings.start {
             Start::Centroids(reference) if reference.iter().any(|&x| x != 0.0) => {
-                fit.centroids.clone_from(reference);
-                fit.assign(vec![UNBOUNDED])?;
+                fit.centroids.replace(0, reference);
+                fit.assign(vec![Move::Replaced])?;
             }
             _ => fit.partition(0)?,
         }
-        if is_continued(fit.refine(vec![0])?[0]) {
-            let checks = fit.check_signs(&[true])?;
-            fit.settle_signs(&[true], &checks)?;
-        }
-        Ok(fit.centroids)
+        let is_unchecked = matches!(fit.extract(vec![0])?[0], Move::By(_));
+        choose_signs(&mut fit.executor, &mut fit.centroids, &[is_unchecked])?;
+        Ok(fit.centroids.values)
     }
 
-    fn new(blocks: B, job: &'a Job) -> Self {
-        let k = job.n_clusters;
-        let (centroids, refined_from) = (vec![0.0; k * job.width()], vec![None; k]);
-        let (tally, sign_leads) = (Tally::empty(k), vec![0.0; k]);
-        Self { blocks, centroids, tally, job, cut: Cut::NONE, refined_from, sign_leads }
+    fn new(executor: E, settings: &'a Settings) -> Self {
+        let centroids = Centroids::none(settings.n_clusters, settings.data_shape);
+        let summary = Summary::empty(settings.n_clusters);
+        Self { executor, centroids, summary, settings, cut: Cut::NONE }
     }
 
     /// Returns the inertia, if the start has centroids.
     fn start(&mut self, seed: u64) -> Result<Option<f64>> {
-        match &self.job.start {
+        match &self.settings.start {
             Start::Random => return self.partition(seed).map(|()| None),
-            Start::Centroids(centroids) => self.centroids.clone_from(centroids),
+            Start::Centroids(centroids) => self.centroids.values.clone_from(centroids),
             Start::KMeansPlusPlus => {
-                let centres = kmeans_plus_plus(&mut self.blocks, seed, self.job.n_clusters)?;
+                let centres = kmeans_plus_plus(&mut self.executor, seed, self.centroids.count())?;
                 for (cluster, centre) in centres.iter().enumerate() {
-                    self.replace(cluster, centre)?;
+                    self.centroids.replace(cluster, &self.settings.centroid_from(centre)?);
                 }
             }
         }
-        self.assign(vec![UNBOUNDED; self.job.n_clusters])?;
+        self.assign(vec![Move::Replaced; self.centroids.count()])?;
         self.reseed()?;
-        Ok(Some(self.tally.inertia))
+        Ok(Some(self.summary.inertia))
     }
 
     fn partition(&mut self, seed: u64) -> Result<()> {
-        let (n_counted, n_clusters) = (self.job.census.n_counted, self.job.n_clusters);
-        self.tally = self.blocks.run(&Partition { seed, n_counted, n_clusters })?;
+        let (n_counted, n_clusters) = (self.settings.data_shape.n_counted, self.centroids.count());
+        self.summary = self.executor.run(&Partition { seed, n_counted, n_clusters })?;
         Ok(())
     }
 
+    fn extract(&mut self, drifts: Vec<i32>) -> Result<Vec<Move>> {
+        let Self { executor, centroids, summary, settings, cut } = self;
+        extract(executor, settings, centroids, summary, (drifts, *cut))
+    }
+
     /// Assigns and trims. If a moved centroid proves to have the wrong sign, it assigns again.
-    fn assign(&mut self, moves: Vec<f32>) -> Result<()> {
-        let unchecked: Vec<bool> = moves.iter().copied().map(is_continued).collect();
-        let leads = moves.iter().zip(&self.sign_leads);
-        let renewed = leads.map(|(&moved, &lead)| f64::from(moved) > lead).collect();
-        let centroids = self.centroids.clone();
-        let assigned = self.blocks.run(&Assign { centroids, moves, renewed })?;
-        let negated = self.settle_signs(&unchecked, &assigned.signs)?;
+    fn assign(&mut self, moves: Vec<Move>) -> Result<()> {
+        let Self { executor, centroids, settings, .. } = self;
+        let unchecked: Vec<bool> = moves.iter().map(|moved| matches!(moved, Move::By(_))).collect();
+        let leads = moves.iter().zip(&centroids.sign_leads);
+        let renewed = leads.map(|(moved, &lead)| f64::from(moved.size()) > lead).collect();
+        let assigned =
+            executor.run(&Assign { centroids: centroids.values.clone(), moves, renewed })?;
+        let negated = settle_signs(executor, centroids, &unchecked, &assigned.signs)?;
         if negated.contains(&true) {
-            return self
-                .assign(negated.iter().map(|&is| if is { UNBOUNDED } else { 0.0 }).collect());
+            let moves = negated.iter().map(|&is| if is { Move::Replaced } else { Move::Still });
+            return self.assign(moves.collect());
         }
-        self.tally = assigned.tally;
-        if self.job.n_trimmed > 0 {
-            self.cut = Cut::trimming(&mut self.blocks, self.job.n_trimmed)?;
-            self.tally =
-                self.blocks.run(&Recount { n_clusters: self.job.n_clusters, cut: self.cut })?;
+        self.summary = assigned.summary;
+        if settings.n_trimmed > 0 {
+            self.cut = Cut::trimming(executor, settings.n_trimmed)?;
+            self.summary =
+                executor.run(&Recount { n_clusters: centroids.count(), cut: self.cut })?;
         }
         Ok(())
     }
@@ -113,33 +118,15 @@ impl<'a, B: Blocks + Sync> Fit<'a, B> {
     /// Makes the farthest series the centroid of an empty cluster, until none is empty or every
     /// distance is 0. That series stays in it, so no cluster needs this twice.
     fn reseed(&mut self) -> Result<()> {
-        for _ in 0..self.job.n_clusters {
-            let Some(empty) = self.tally.clusters.iter().position(|tally| tally.weight == 0.0)
-            else {
-                break;
-            };
-            let Some(farthest) = self.blocks.run(&Farthest)?.into_series() else { break };
-            self.replace(empty, &farthest)?;
-            let mut moves = vec![0.0; self.job.n_clusters];
-            moves[empty] = UNBOUNDED;
+        for _ in 0..self.centroids.count() {
+            let mut clusters = self.summary.clusters.iter();
+            let Some(empty) = clusters.position(|cluster| cluster.weight == 0.0) else { break };
+            let Some(farthest) = self.executor.run(&Farthest)?.into_series() else { break };
+            self.centroids.replace(empty, &self.settings.centroid_from(&farthest)?);
+            let mut moves = vec![Move::Still; self.centroids.count()];
+            moves[empty] = Move::Replaced;
             self.assign(moves)?;
         }
         Ok(())
     }
-
-    fn replace(&mut self, cluster: usize, series: &[f64]) -> Result<()> {
-        let centroid = self.job.centroid_from(series)?;
-        self.centroid(cluster).copy_from_slice(&centroid);
-        self.refined_from[cluster] = None;
-        Ok(())
-    }
-
-    pub(super) fn centroid(&mut self, cluster: usize) -> &mut [f64] {
-        &mut self.centroids[cluster * self.job.width()..][..self.job.width()]
-    }
-}
-
-/// Whether a centroid has moved on from an older one, whose sign it has taken on trust.
-fn is_continued(moved: f32) -> bool {
-    0.0 < moved && moved < UNBOUNDED
 }

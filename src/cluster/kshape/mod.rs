@@ -1,79 +1,47 @@
 //! k-Shape (Paparrizos and Gravano, SIGMOD 2015).
 //!
-//! It alternates two steps. *Refine:* align each cluster's members to its centroid, and take as
+//! It alternates two steps. *Extract:* align each cluster's members to its centroid, and take as
 //! the new centroid the top eigenvector of their scatter matrix. *Assign:* give each series to the
 //! centroid of least SBD.
 //!
-//! [`fit`] is the one loop. It never touches a series: it sends [`shard::Pass`]es to the blocks
-//! that hold them, here or on other machines, and gets back sums whose size does not depend on
-//! the number of series.
+//! Read [`fit`], the loop, and then [`extract`] and [`assign`], its steps. They never touch a series:
+//! they send a [`pass`] to an [`executor`], which holds the series here or on other machines, and
+//! get back a sum whose size does not depend on the number of series.
 
 mod aligned;
 pub(crate) mod assign;
+mod centroids;
+mod config;
 mod costs;
+#[cfg(feature = "python")]
+pub(crate) mod distant;
+mod executor;
+mod extract;
 pub(crate) mod fit;
-pub(crate) mod job;
+pub(crate) mod init;
 mod lanczos;
-pub(crate) mod products;
-mod refine;
-pub(crate) mod rows;
+pub(crate) mod members;
+pub(crate) mod merge;
+pub(crate) mod pass;
+pub(crate) mod recentre;
+mod scatter;
+pub(crate) mod settings;
 pub(crate) mod shard;
 pub(crate) mod sign;
-pub(crate) mod start;
-pub(crate) mod tally;
+pub(crate) mod summary;
+pub(crate) mod trim;
+
+pub use config::{Init, KShapeConfig};
 
 use crate::cluster::restarts::{Outcome, Restarts};
 use crate::core::error::Result;
 use crate::core::series::Series;
 use crate::core::weights::Weights;
 use crate::distance::sbd::{Assignment, SbdModel, SbdOptions};
+use executor::Local;
 use fit::Fit;
-use job::Job;
-use shard::{Local, Shard};
-
-/// Where a run of k-Shape starts.
-#[derive(Debug, Clone)]
-pub enum Init<'a> {
-    /// A random partition.
-    Random,
-    /// Greedy k-means++ by SBD.
-    KMeansPlusPlus,
-    /// One run, in which cluster `j` continues centroid `j`.
-    Centroids(Series<'a>),
-}
-
-/// The options of [`kshape_fd`].
-#[derive(Debug, Clone)]
-pub struct KShapeConfig<'a> {
-    pub n_clusters: usize,
-    pub n_init: usize,
-    pub max_iter: usize,
-    /// A run stops when its inertia moves by a smaller share than this.
-    pub tol: f64,
-    pub seed: u64,
-    pub init: Init<'a>,
-    /// The share of series, the farthest, that is left out of centroids and inertia.
-    pub trim: f64,
-    pub sample_weight: Option<&'a [f64]>,
-    pub sbd: SbdOptions,
-}
-
-impl KShapeConfig<'_> {
-    /// Ten restarts from random partitions.
-    pub fn new(n_clusters: usize) -> Self {
-        Self {
-            n_clusters,
-            n_init: 10,
-            max_iter: 100,
-            tol: 1e-6,
-            seed: 0,
-            init: Init::Random,
-            trim: 0.0,
-            sample_weight: None,
-            sbd: SbdOptions::default(),
-        }
-    }
-}
+use settings::Settings;
+use shard::Shard;
 
 /// The best run of k-Shape.
 pub struct KShapeResult {
@@ -114,15 +82,15 @@ impl PreparedKShape {
 }
 
 fn best_run(shard: &Shard, config: &KShapeConfig, restarts: Restarts) -> Result<KShapeResult> {
-    let job = Job::new(config, shard.census())?;
+    let settings = Settings::new(config, shard.data_shape())?;
     // Large fits fill every thread with one run, and would only multiply their memory.
     let side_by_side = shard.transformed_samples() < 1 << 21;
     let ((centroids, matches), outcome) = restarts.best(side_by_side, |seed, convergence| {
-        let fit = Fit::run(Local::new(shard), &job, seed, convergence)?;
-        let inertia = fit.tally.inertia;
-        Ok(((fit.centroids, fit.blocks.into_matches()), inertia))
+        let fit = Fit::run(Local::new(shard), &settings, seed, convergence)?;
+        let inertia = fit.summary.inertia;
+        Ok(((fit.centroids.values, fit.executor.into_matches()), inertia))
     })?;
-    let model = SbdModel::new(&job.finish(centroids)?, config.sbd)?;
+    let model = SbdModel::new(&settings.finish(centroids)?, config.sbd)?;
     Ok(KShapeResult { model, assignment: matches.into_iter().flatten().collect(), outcome })
 }
 
@@ -141,5 +109,5 @@ pub fn shape_extraction(
     let shard = Shard::new(series, weights, options, Some(reference.unwrap_or(series).longest()))?;
     let init = reference.map_or(Init::Random, |reference| Init::Centroids(reference.clone()));
     let config = KShapeConfig { init, sbd: options, ..KShapeConfig::new(1) };
-    Fit::extract(Local::new(&shard), &Job::new(&config, shard.census())?)
+    Fit::extract_once(Local::new(&shard), &Settings::new(&config, shard.data_shape())?)
 }

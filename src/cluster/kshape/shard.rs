@@ -1,119 +1,34 @@
-//! Series that are ready for k-Shape, the state of one run on them, and passes over both.
+//! Series that are ready for k-Shape.
+//!
+//! A *shard* is the series that one process holds: all of them, or one block of a Dask array. It is
+//! cut into *chunks*, each small enough for the cache.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-
-use super::rows::{ClusterRows, Row};
 use crate::core::error::Result;
 use crate::core::runtime;
 use crate::core::series::Series;
 use crate::core::weights::Weights;
-use crate::distance::sbd::nearest::{Centres, Match};
+use crate::distance::sbd::nearest::Centres;
 use crate::distance::sbd::screen::Side;
 use crate::distance::sbd::shapes::Shapes;
 use crate::distance::sbd::spectra::{Plan, Spectra, planned_length};
 use crate::distance::sbd::{SbdOptions, block_size};
 
-/// Each task of a pass returns a sum of its own; this bounds their memory.
-const MOST_TASKS: usize = 256;
-
-/// One step of k-Shape on a shard.
-pub(crate) trait Pass: Serialize + DeserializeOwned {
-    /// Tells the passes apart when they are sent to another machine.
-    #[cfg_attr(not(feature = "python"), expect(dead_code))]
-    const NAME: &str;
-    type Sum: Merge + Serialize + DeserializeOwned;
-
-    fn run(&self, shard: &Shard, state: &mut State) -> Result<Self::Sum>;
-}
-
-/// What a pass returns: the sum for some series, to which that for later series can be added.
-pub(crate) trait Merge: Send + Sized {
-    fn merge(&mut self, later: Self);
-
-    fn merged(mut self, later: Self) -> Self {
-        self.merge(later);
-        self
-    }
-}
-
-impl Merge for f64 {
-    fn merge(&mut self, later: Self) {
-        *self += later;
-    }
-}
-
-impl Merge for usize {
-    fn merge(&mut self, later: Self) {
-        *self += later;
-    }
-}
-
-impl<T: Merge> Merge for Vec<T> {
-    fn merge(&mut self, later: Self) {
-        self.iter_mut().zip(later).for_each(|(sum, later)| sum.merge(later));
-    }
-}
-
-/// All the series of a run, wherever they are.
-pub(crate) trait Blocks {
-    fn run<P: Pass>(&mut self, pass: &P) -> Result<P::Sum>;
-
-    /// The series and the state of the run, if all are in this process.
-    fn at_hand(&mut self) -> Option<(&Shard, &mut State)> {
-        None
-    }
-
-    /// A chance to drop the state of the run, which an assignment then rebuilds. Says if it did.
-    fn forget(&mut self) -> Result<bool> {
-        Ok(false)
-    }
-}
-
-/// A run on series that are all in this process.
-pub(super) struct Local<'a> {
-    shard: &'a Shard,
-    state: State,
-}
-
-impl<'a> Local<'a> {
-    pub fn new(shard: &'a Shard) -> Self {
-        Self { shard, state: State::new(shard, 0) }
-    }
-
-    pub fn into_matches(self) -> Vec<Vec<Match>> {
-        self.state.chunks.into_iter().map(|standing| standing.matches).collect()
-    }
-}
-
-impl Blocks for Local<'_> {
-    fn run<P: Pass>(&mut self, pass: &P) -> Result<P::Sum> {
-        pass.run(self.shard, &mut self.state)
-    }
-
-    fn at_hand(&mut self) -> Option<(&Shard, &mut State)> {
-        Some((self.shard, &mut self.state))
-    }
-}
-
 /// What a run has to know of its series before it starts.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Census {
+pub(crate) struct DataShape {
     /// The series that have a shape and a positive weight. Their *rank* is their index among these.
     pub n_counted: usize,
-    /// The length of a centroid.
-    pub frame: usize,
+    pub centroid_length: usize,
     pub channels: usize,
     pub equal_lengths: bool,
 }
 
-impl Census {
+impl DataShape {
     /// The number of samples in a centroid.
     pub fn width(&self) -> usize {
-        self.frame * self.channels
+        self.centroid_length * self.channels
     }
 }
 
@@ -123,14 +38,14 @@ pub(crate) struct Shard {
     pub(super) options: SbdOptions,
     /// By the length of the series that they are for.
     plans: BTreeMap<usize, Plan>,
-    census: Census,
+    data_shape: DataShape,
 }
 
 pub(super) struct Chunk {
     pub shapes: Shapes,
     /// Zero for a flat series too.
     pub weights: Vec<f64>,
-    /// The key of its plan.
+    /// Which of the shard's plans transforms these series.
     planned_length: usize,
     spectra: Option<Spectra>,
 }
@@ -139,12 +54,12 @@ pub(super) struct Chunk {
 pub(super) struct Prepared(BTreeMap<usize, Centres>);
 
 impl Shard {
-    /// Centroids are `frame` long or, by default, as long as the longest series with a shape.
+    /// Centroids are `centroid_length` long or, by default, as long as the longest series with a shape.
     pub fn new(
         series: &Series,
         weights: Weights,
         options: SbdOptions,
-        frame: Option<usize>,
+        centroid_length: Option<usize>,
     ) -> Result<Self> {
         options.check(series, series)?;
         let (n, channels) = (series.count(), series.channels());
@@ -157,15 +72,17 @@ impl Shard {
         })?;
 
         let longest = chunks.iter().filter_map(Chunk::longest_shape).max();
-        let frame = frame.or(longest).unwrap_or(series.longest());
-        // A spectrum is as long as a centroid, so they are kept only as far as they are in
-        // proportion to the input.
+        let centroid_length = centroid_length.or(longest).unwrap_or(series.longest());
+        // Even a short series has a spectrum as long as a centroid, so spectra are kept only up to
+        // twice the size of the input. The rest are computed again in each pass.
         let mut budget = (2 * series.size() * size_of::<f64>()).max(32 << 20);
         let (mut plans, mut affordable) = (BTreeMap::new(), 0);
         for chunk in &mut chunks {
-            let length = planned_length(frame, chunk.longest_shape().unwrap_or(frame));
-            let plan =
-                plans.entry(length).or_insert_with(|| Plan::new(frame, length, channels, options));
+            let length =
+                planned_length(centroid_length, chunk.longest_shape().unwrap_or(centroid_length));
+            let plan = plans
+                .entry(length)
+                .or_insert_with(|| Plan::new(centroid_length, length, channels, options));
             chunk.planned_length = length;
             affordable += usize::from(budget > 0);
             budget = budget.saturating_sub(chunk_size * channels * plan.spectrum_bytes());
@@ -177,18 +94,18 @@ impl Shard {
 
         let n_counted = chunks.iter().map(Chunk::n_counted).sum();
         let equal_lengths = series.size() == n * series.longest() * channels;
-        let census = Census { n_counted, frame, channels, equal_lengths };
-        Ok(Self { chunks, options, plans, census })
+        let data_shape = DataShape { n_counted, centroid_length, channels, equal_lengths };
+        Ok(Self { chunks, options, plans, data_shape })
     }
 
-    pub fn census(&self) -> Census {
-        self.census
+    pub fn data_shape(&self) -> DataShape {
+        self.data_shape
     }
 
-    /// What the series would come to if each were as long as a centroid.
+    /// The number of samples if each series were as long as a centroid.
     pub fn transformed_samples(&self) -> usize {
         let n: usize = self.chunks.iter().map(|chunk| chunk.shapes.count()).sum();
-        n * self.census.frame * self.census.channels
+        n * self.data_shape.centroid_length * self.data_shape.channels
     }
 
     #[cfg(feature = "python")]
@@ -200,31 +117,13 @@ impl Shard {
 
     /// Prepares centroids, given time step by time step, exactly as `predict` will.
     pub(super) fn centres(&self, centroids: &[f64]) -> Result<Prepared> {
-        let series = Series::new(centroids, self.census.frame, self.census.channels)?;
+        let series =
+            Series::new(centroids, self.data_shape.centroid_length, self.data_shape.channels)?;
         let prepare = |(&length, plan): (&usize, &Plan)| {
             let shapes = Shapes::of(&series, 0..series.count(), self.options.shared_scale)?;
             Ok((length, Centres::new(shapes, plan.clone())?))
         };
         self.plans.iter().map(prepare).collect::<Result<_>>().map(Prepared)
-    }
-
-    /// Adds up what `visit` finds in each chunk, in an order that does not depend on the threads.
-    pub(super) fn fold<T: Merge>(
-        &self,
-        state: &mut State,
-        zero: impl Fn() -> T + Sync,
-        visit: impl Fn(&mut T, &Chunk, &mut Standing) -> Result<()> + Sync,
-    ) -> Result<T> {
-        let span = self.chunks.len().div_ceil(MOST_TASKS);
-        let tasks = self.chunks.chunks(span).zip(state.chunks.chunks_mut(span));
-        let sums = runtime::map(tasks, |(chunks, standings)| {
-            let mut sum = zero();
-            for (chunk, standing) in chunks.iter().zip(standings) {
-                visit(&mut sum, chunk, standing)?;
-            }
-            Ok(sum)
-        })?;
-        Ok(sums.into_iter().reduce(T::merged).unwrap_or_else(zero))
     }
 }
 
@@ -245,7 +144,7 @@ impl Prepared {
 }
 
 impl Chunk {
-    fn n_counted(&self) -> usize {
+    pub fn n_counted(&self) -> usize {
         self.weights.iter().filter(|&&weight| weight > 0.0).count()
     }
 
@@ -258,47 +157,5 @@ impl Chunk {
     pub fn counted(&self, first_rank: usize) -> impl Iterator<Item = (usize, usize, f64)> {
         let counted = self.weights.iter().enumerate().filter(|&(_, &weight)| weight > 0.0);
         counted.zip(first_rank..).map(|((index, &weight), rank)| (index, rank, weight))
-    }
-}
-
-/// Where one run stands on one shard.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct State {
-    pub(super) chunks: Vec<Standing>,
-    pub(super) clusters: Vec<ClusterRows>,
-}
-
-/// Where one run stands on one chunk.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Standing {
-    pub first_rank: usize,
-    pub matches: Vec<Match>,
-    /// Shared between copies of a state, since few passes change them.
-    pub upper_bounds: Arc<Vec<f32>>,
-    /// How each series went into the last refinement.
-    pub rows: Vec<Row>,
-}
-
-impl State {
-    /// `first_rank` is the number of series that count in earlier shards.
-    pub fn new(shard: &Shard, mut first_rank: usize) -> Self {
-        let standing = |chunk: &Chunk| {
-            let count = chunk.shapes.count();
-            let (matches, rows) = (vec![Match::NONE; count], vec![Row::NONE; count]);
-            let standing = Standing { first_rank, matches, upper_bounds: Arc::default(), rows };
-            first_rank += chunk.n_counted();
-            standing
-        };
-        Self { chunks: shard.chunks.iter().map(standing).collect(), clusters: Vec::new() }
-    }
-
-    #[cfg(feature = "python")]
-    pub fn bytes(&self) -> usize {
-        let of_chunk = |chunk: &Standing| {
-            size_of_val(&*chunk.matches)
-                + size_of_val(&**chunk.upper_bounds)
-                + size_of_val(&*chunk.rows)
-        };
-        self.chunks.iter().map(of_chunk).chain(self.clusters.iter().map(ClusterRows::bytes)).sum()
     }
 }

@@ -1,13 +1,15 @@
 //! An eigenvector has two signs. The centroid is the one with the lower total SBD to its members.
 //!
 //! A centroid that continues an older one nearly always keeps that one's sign. So the assignment
-//! goes ahead with it and returns a bound on the other sign, which is scored only if in doubt.
-//! The bound loosens by each move, and the assignment renews it when a move outgrows the lead.
+//! goes ahead with that sign, and also returns a lower bound on the total for the other. Only if the
+//! bound fails to rule the other sign out is it scored.
 
 use serde::{Deserialize, Serialize};
 
-use super::fit::Fit;
-use super::shard::{Blocks, Chunk, Merge, Pass, Shard, Standing, State};
+use super::centroids::{Centroids, negate};
+use super::merge::Merge;
+use super::pass::{ChunkState, Pass, Shards, State};
+use super::shard::{Chunk, Shard};
 use crate::core::error::Result;
 use crate::distance::sbd::nearest::Match;
 use crate::distance::sbd::screen::{Curve, Screen};
@@ -15,7 +17,7 @@ use crate::distance::sbd::screen::{Curve, Screen};
 /// Totals that differ by less than this share of the cluster's weight differ by rounding.
 const TIE: f64 = 1e-12;
 
-/// The weighted SBD of a cluster's rows to its centroid, in all.
+/// The weighted SBD of a cluster's members to its centroid, and a lower bound on that to its negation.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct SignCheck {
     total: f64,
@@ -25,11 +27,11 @@ pub(crate) struct SignCheck {
 
 impl SignCheck {
     /// Counts a chunk whose series have been realigned, and not yet reassigned.
-    pub(super) fn add(checks: &mut [Self], chunk: &Chunk, standing: &Standing) {
-        for ((found, row), &weight) in
-            standing.matches.iter().zip(&standing.rows).zip(&chunk.weights)
+    pub(super) fn add(checks: &mut [Self], chunk: &Chunk, chunk_state: &ChunkState) {
+        for ((found, membership), &weight) in
+            chunk_state.matches.iter().zip(&chunk_state.memberships).zip(&chunk.weights)
         {
-            if let Some(cluster) = row.cluster() {
+            if let Some(cluster) = membership.cluster() {
                 checks[cluster].merge(Self::of(found, weight));
             }
         }
@@ -56,13 +58,13 @@ impl Merge for SignCheck {
     }
 }
 
-/// Scores the chosen centroids against the rows of the last refinement.
+/// Scores the chosen centroids against the members of the last extraction.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Score {
     centroids: Vec<f64>,
     chosen: Vec<bool>,
-    /// Whether these are the run's centroids negated. The scores then renew the series' bounds on
-    /// that sign, which have loosened with every move, so that the doubt does not return at once.
+    /// Whether these are the run's centroids negated. If so, each score replaces that series' bound
+    /// for the other sign, so that the next iteration need not score it again.
     are_negated: bool,
 }
 
@@ -73,17 +75,18 @@ impl Pass for Score {
     fn run(&self, shard: &Shard, state: &mut State) -> Result<Self::Sum> {
         let centres = shard.centres(&self.centroids)?;
         let zero = || vec![SignCheck::default(); self.chosen.len()];
-        shard.fold(state, zero, |checks, chunk, standing| {
-            let rows = standing.rows.iter().enumerate();
-            let pairs = rows.filter_map(|(index, row)| Some((row.cluster()?, index)));
+        state.fold(shard, zero, |checks, chunk, chunk_state| {
+            let memberships = chunk_state.memberships.iter().enumerate();
+            let pairs =
+                memberships.filter_map(|(index, membership)| Some((membership.cluster()?, index)));
             let pairs: Vec<_> = pairs.filter(|&(cluster, _)| self.chosen[cluster]).collect();
             let count = |&(cluster, index): &(usize, usize), curve: &Curve| {
                 let found = match self.are_negated {
                     true => {
-                        standing.matches[index].bound_negation(cluster, curve);
+                        chunk_state.matches[index].bound_negation(cluster, curve);
                         Match::new(cluster, curve.best())
                     }
-                    false => Match::with_rivals(cluster, curve),
+                    false => Match::with_bounds(cluster, curve),
                 };
                 checks[cluster].merge(SignCheck::of(&found, chunk.weights[index]));
             };
@@ -95,52 +98,55 @@ impl Pass for Score {
     }
 }
 
-impl<B: Blocks + Sync> Fit<'_, B> {
-    /// Scores the chosen centroids with the signs that they have.
-    pub(super) fn check_signs(&mut self, chosen: &[bool]) -> Result<Vec<SignCheck>> {
-        self.blocks.run(&Score {
-            centroids: self.centroids.clone(),
+/// Scores the chosen centroids against their members, and gives each its better sign.
+pub(super) fn choose_signs(
+    shards: &mut impl Shards,
+    centroids: &mut Centroids,
+    chosen: &[bool],
+) -> Result<()> {
+    if chosen.contains(&true) {
+        let score = Score {
+            centroids: centroids.values.clone(),
             chosen: chosen.to_vec(),
             are_negated: false,
-        })
+        };
+        let checks = shards.run(&score)?;
+        settle_signs(shards, centroids, chosen, &checks)?;
     }
-
-    /// Negates those of the chosen centroids whose other sign is better, and says which.
-    pub(super) fn settle_signs(
-        &mut self,
-        chosen: &[bool],
-        checks: &[SignCheck],
-    ) -> Result<Vec<bool>> {
-        for cluster in (0..chosen.len()).filter(|&cluster| chosen[cluster]) {
-            let SignCheck { total, least_if_negated, weight } = checks[cluster];
-            self.sign_leads[cluster] = (least_if_negated - total) / weight;
-        }
-        let mut negated: Vec<bool> =
-            chosen.iter().zip(checks).map(|(&is, check)| is && check.is_in_doubt()).collect();
-        if !negated.contains(&true) {
-            return Ok(negated);
-        }
-        let centroids = self.centroids.iter().map(|x| -x).collect();
-        let others =
-            self.blocks.run(&Score { centroids, chosen: negated.clone(), are_negated: true })?;
-        for (cluster, negated) in negated.iter_mut().enumerate().filter(|(_, doubt)| **doubt) {
-            let (gain, channels) =
-                (checks[cluster].total - others[cluster].total, self.job.census.channels);
-            let is_tie = gain.abs() <= TIE * checks[cluster].weight;
-            self.sign_leads[cluster] = gain.abs() / checks[cluster].weight;
-            let centroid = self.centroid(cluster);
-            *negated = if is_tie { starts_negative(centroid, channels) } else { gain > 0.0 };
-            if *negated {
-                negate(centroid);
-            }
-        }
-        Ok(negated)
-    }
+    Ok(())
 }
 
-pub(super) fn negate(centroid: &mut [f64]) {
-    // Subtracting keeps an idle channel at 0.0 rather than -0.0.
-    centroid.iter_mut().for_each(|x| *x = 0.0 - *x);
+/// Negates those of the chosen centroids whose other sign is better, and says which.
+pub(super) fn settle_signs(
+    shards: &mut impl Shards,
+    centroids: &mut Centroids,
+    chosen: &[bool],
+    checks: &[SignCheck],
+) -> Result<Vec<bool>> {
+    for cluster in (0..chosen.len()).filter(|&cluster| chosen[cluster]) {
+        let SignCheck { total, least_if_negated, weight } = checks[cluster];
+        centroids.sign_leads[cluster] = (least_if_negated - total) / weight;
+    }
+    let mut negated: Vec<bool> =
+        chosen.iter().zip(checks).map(|(&is, check)| is && check.is_in_doubt()).collect();
+    if !negated.contains(&true) {
+        return Ok(negated);
+    }
+    let opposites = centroids.values.iter().map(|x| -x).collect();
+    let others =
+        shards.run(&Score { centroids: opposites, chosen: negated.clone(), are_negated: true })?;
+    let channels = centroids.channels;
+    for (cluster, negated) in negated.iter_mut().enumerate().filter(|(_, doubt)| **doubt) {
+        let gain = checks[cluster].total - others[cluster].total;
+        let is_tie = gain.abs() <= TIE * checks[cluster].weight;
+        centroids.sign_leads[cluster] = gain.abs() / checks[cluster].weight;
+        let centroid = centroids.get_mut(cluster);
+        *negated = if is_tie { starts_negative(centroid, channels) } else { gain > 0.0 };
+        if *negated {
+            negate(centroid);
+        }
+    }
+    Ok(negated)
 }
 
 /// Breaks a tie between the signs: the first large value, channel after channel, is positive.

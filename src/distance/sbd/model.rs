@@ -179,7 +179,7 @@ impl SbdModel {
     fn nearest(&self, series: &Series, block: Range<usize>) -> Result<Vec<Match>> {
         let mut best = vec![Match::NONE; block.len()];
         self.meet(series, block, |Meeting { series, places, centres, centre_indices }| {
-            let moves = Moves::new(vec![0.0; centre_indices.len()]);
+            let moves = Moves::none(centre_indices.len());
             let mut matches = vec![Match::NONE; places.len()];
             centres.assign(
                 series,

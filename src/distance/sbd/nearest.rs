@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::exact::align_at;
 use super::options::Alignment;
-use super::screen::{Curve, Rivals, Screen, Side, threshold};
+use super::screen::{Curve, Screen, Side, UpperBounds, threshold};
 use super::shapes::Shapes;
 use super::spectra::{MagnitudeBound, Plan, Spectra};
 use crate::core::error::Result;
@@ -19,8 +19,28 @@ use crate::core::ties::quantize;
 
 const MOST_GROUPS: usize = 64;
 
-/// Beyond the range of correlations: an upper bound that knows nothing, or a move that voids one.
-pub(crate) const UNBOUNDED: f32 = 8.0;
+/// An upper bound above any correlation, for a pair of which nothing is known.
+const UNBOUNDED: f32 = 8.0;
+
+/// What has become of a centre since the last assignment.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Move {
+    Still,
+    /// By at most this Euclidean distance, as a unit vector.
+    By(f32),
+    Replaced,
+}
+
+impl Move {
+    /// The most by which a correlation with the centre can have changed.
+    pub fn size(self) -> f32 {
+        match self {
+            Self::Still => 0.0,
+            Self::By(distance) => distance,
+            Self::Replaced => UNBOUNDED,
+        }
+    }
+}
 
 /// A series' centre, and its alignment to it.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -28,36 +48,36 @@ pub(crate) struct Match {
     pub distance: f64,
     pub shift: i32,
     centre: u32,
-    rivals: Rivals,
+    bounds: UpperBounds,
 }
 
 impl Match {
-    const UNKNOWN: Rivals = Rivals { other_shifts: UNBOUNDED, negated: UNBOUNDED };
+    const UNKNOWN: UpperBounds = UpperBounds { other_shifts: UNBOUNDED, negated: UNBOUNDED };
 
     /// Worse than any real match.
     pub const NONE: Self =
-        Self { distance: 4.0, shift: 0, centre: u32::MAX, rivals: Self::UNKNOWN };
+        Self { distance: 4.0, shift: 0, centre: u32::MAX, bounds: Self::UNKNOWN };
 
     pub fn new(centre: usize, Alignment { distance, shift }: Alignment) -> Self {
-        Self { distance, shift: shift as i32, centre: centre as u32, rivals: Self::UNKNOWN }
+        Self { distance, shift: shift as i32, centre: centre as u32, bounds: Self::UNKNOWN }
     }
 
-    /// A match that can follow its centre's small moves without a transform.
-    pub fn with_rivals(centre: usize, curve: &Curve) -> Self {
-        let (best, rivals) = curve.best_and_rivals();
-        Self { rivals, ..Self::new(centre, best) }
+    /// A match with upper bounds, so that a small move of its centre needs no new transform.
+    pub fn with_bounds(centre: usize, curve: &Curve) -> Self {
+        let (best, bounds) = curve.best_and_bounds();
+        Self { bounds, ..Self::new(centre, best) }
     }
 
-    /// Notes the series' correlation with a centre that is negated, if that centre is its own.
+    /// Tightens the bound for the negated centre from its curve, if `centre` is the series' own.
     pub fn bound_negation(&mut self, centre: usize, negated: &Curve) {
         if self.centre() == Some(centre) {
-            self.rivals.negated = negated.upper_bound();
+            self.bounds.negated = negated.upper_bound();
         }
     }
 
     /// The least that the distance could be if the centre were negated.
     pub fn least_if_negated(&self) -> f64 {
-        1.0 - f64::from(self.rivals.negated)
+        1.0 - f64::from(self.bounds.negated)
     }
 
     #[inline]
@@ -65,7 +85,7 @@ impl Match {
         (self.centre != u32::MAX).then_some(self.centre as usize)
     }
 
-    /// The match with its centre's index among all centres, given those of the ones it is from.
+    /// Turns the centre's index within a group into its index among all centres.
     pub fn renumbered(self, indices: &[usize]) -> Self {
         self.centre().map_or(self, |centre| Self { centre: indices[centre] as u32, ..self })
     }
@@ -86,13 +106,13 @@ pub(crate) struct Centres {
 
 /// A pair that the bounds could not rule out.
 #[derive(Clone, Copy)]
-struct Challenge {
+struct Candidate {
     series: u32,
     centre: u32,
     upper_bound: f32,
 }
 
-impl Challenge {
+impl Candidate {
     fn pair(&self) -> (usize, usize) {
         (self.centre as usize, self.series as usize)
     }
@@ -107,7 +127,13 @@ pub(crate) struct Moves {
 }
 
 impl Moves {
-    pub fn new(by_centre: Vec<f32>) -> Self {
+    /// For centres that no series has been compared with yet.
+    pub fn none(n_centres: usize) -> Self {
+        Self::new(&vec![Move::Still; n_centres])
+    }
+
+    pub fn new(moves: &[Move]) -> Self {
+        let by_centre: Vec<f32> = moves.iter().map(|moved| moved.size()).collect();
         let group_size = by_centre.len().div_ceil(MOST_GROUPS).next_power_of_two();
         let farthest = |group: &[f32]| group.iter().copied().fold(0.0, f32::max);
         let mut by_group: Vec<f32> = by_centre.chunks(group_size).map(farthest).collect();
@@ -145,40 +171,44 @@ impl Centres {
         Side::new(&self.shapes, &self.spectra)
     }
 
-    /// Makes each match exact again after its centre has moved, or drops it if the move is
-    /// [`UNBOUNDED`].
+    /// Makes each match exact again after its centre has moved, or drops it if its centre was
+    /// replaced.
     ///
-    /// Once centres move little, the best shift stays ahead of its rivals by more than the move,
+    /// Once centres move little, the best shift stays ahead of the others by more than the move,
     /// and one inner product takes the place of a transform. The matches of a `renewed` centre get
-    /// the transform anyway, and so tight bounds on their rivals.
+    /// the transform anyway, which makes their upper bounds tight again.
     pub fn realign(
         &self,
         series: Side,
         matches: &mut [Match],
-        moves: &[f32],
+        moves: &[Move],
         renewed: &[bool],
     ) -> Result<()> {
         let mut open = Vec::with_capacity(matches.len());
         vectorized!(simd => for (index, held) in matches.iter_mut().enumerate() {
-            let Some(centre) = held.centre().filter(|&centre| moves[centre] > 0.0) else { continue };
-            if moves[centre] == UNBOUNDED {
-                *held = Match::NONE;
-                continue;
-            }
-            held.rivals.other_shifts += moves[centre];
-            held.rivals.negated += moves[centre];
-            if !renewed[centre] && held.rivals.other_shifts < threshold(held.distance) {
+            let Some(centre) = held.centre() else { continue };
+            let distance = match moves[centre] {
+                Move::Still => continue,
+                Move::By(distance) => distance,
+                Move::Replaced => {
+                    *held = Match::NONE;
+                    continue;
+                }
+            };
+            held.bounds.other_shifts += distance;
+            held.bounds.negated += distance;
+            if !renewed[centre] && held.bounds.other_shifts < threshold(held.distance) {
                 series.shapes.get((index + 4).min(series.shapes.count() - 1)).prefetch(simd);
                 let (x, y) = (self.shapes.get(centre), series.shapes.get(index));
                 held.distance = align_at(simd, x, y, held.shift as isize, self.plan.options.circular).distance;
-                if held.rivals.other_shifts < threshold(held.distance) {
+                if held.bounds.other_shifts < threshold(held.distance) {
                     continue;
                 }
             }
             open.push((centre, index));
         });
         let renew = |&(centre, index): &(usize, usize), curve: &Curve| {
-            matches[index] = Match::with_rivals(centre, curve);
+            matches[index] = Match::with_bounds(centre, curve);
         };
         Screen::new(&self.plan, open.len()).each(self.side(), series, &open, |&pair| pair, renew)
     }
@@ -193,9 +223,9 @@ impl Centres {
         upper_bounds: &mut [f32],
         moves: &Moves,
     ) -> Result<()> {
-        let (favourites, mut others) =
-            vectorized!(simd => self.challengers(simd, series, matches, upper_bounds, moves));
-        let mut screen = Screen::new(&self.plan, favourites.len().max(others.len()));
+        let (likeliest, mut others) =
+            vectorized!(simd => self.candidates(simd, series, matches, upper_bounds, moves));
+        let mut screen = Screen::new(&self.plan, likeliest.len().max(others.len()));
         let mut note = |series: u32, centre: u32, upper_bound: f32| {
             let kept = &mut upper_bounds[moves.slot(series, centre)];
             *kept = kept.max(upper_bound);
@@ -212,38 +242,38 @@ impl Centres {
                     open
                 });
             }
-            let round = if is_first_round { &favourites } else { &others };
-            screen.each(self.side(), series, round, Challenge::pair, |challenge, curve| {
-                let held = &mut matches[challenge.series as usize];
+            let round = if is_first_round { &likeliest } else { &others };
+            screen.each(self.side(), series, round, Candidate::pair, |candidate, curve| {
+                let held = &mut matches[candidate.series as usize];
                 if curve.upper_bound() >= threshold(held.distance) {
-                    let found = Match::new(challenge.centre as usize, curve.best());
+                    let found = Match::new(candidate.centre as usize, curve.best());
                     if found.beats(held) {
                         let beaten = std::mem::replace(held, found);
                         if beaten.centre().is_some() {
                             let upper_bound = (1.0 - beaten.distance) as f32 + f32::EPSILON;
-                            note(challenge.series, beaten.centre, upper_bound);
+                            note(candidate.series, beaten.centre, upper_bound);
                         }
                         return;
                     }
                 }
-                note(challenge.series, challenge.centre, curve.upper_bound());
+                note(candidate.series, candidate.centre, curve.upper_bound());
             })?;
         }
         Ok(())
     }
 
-    /// Moves the upper bounds on, and lists each series' likeliest challenger and its other ones.
-    /// Challengers are left out of the upper bounds.
+    /// Raises the upper bounds by the moves, and lists each series' likeliest candidate and its other ones.
+    /// The bounds then cover only the centres that are not candidates.
     #[inline(always)]
-    fn challengers<S: Simd>(
+    fn candidates<S: Simd>(
         &self,
         simd: S,
         series: Side,
         matches: &[Match],
         upper_bounds: &mut [f32],
         moves: &Moves,
-    ) -> (Vec<Challenge>, Vec<Challenge>) {
-        let (mut favourites, mut others) = (Vec::with_capacity(matches.len()), Vec::new());
+    ) -> (Vec<Candidate>, Vec<Candidate>) {
+        let (mut likeliest, mut others) = (Vec::with_capacity(matches.len()), Vec::new());
         let width = self.spectra.width();
         let (mut magnitudes, centre_magnitudes) = (Aligned::zeros(width), &*self.magnitudes);
         let magnitudes = &mut *magnitudes;
@@ -268,7 +298,7 @@ impl Centres {
                 continue;
             }
             series.spectra.magnitudes_of(simd, index, magnitudes);
-            let mut favourite: Option<Challenge> = None;
+            let mut first: Option<Candidate> = None;
             while open_groups != 0 {
                 let group = open_groups.trailing_zeros() as usize;
                 open_groups &= open_groups - 1;
@@ -287,18 +317,18 @@ impl Centres {
                         continue;
                     }
                     let found =
-                        Challenge { series: index as u32, centre: centre as u32, upper_bound };
-                    match &mut favourite {
-                        None => favourite = Some(found),
+                        Candidate { series: index as u32, centre: centre as u32, upper_bound };
+                    match &mut first {
+                        None => first = Some(found),
                         Some(best) if best.upper_bound >= upper_bound => others.push(found),
                         Some(best) => others.push(std::mem::replace(best, found)),
                     }
                 }
                 upper_bounds[group] = of_the_rest;
             }
-            favourites.extend(favourite);
+            likeliest.extend(first);
         }
-        (favourites, others)
+        (likeliest, others)
     }
 
     /// Visits `(series, centre, distance)` for at least the pairs that are nearer than the

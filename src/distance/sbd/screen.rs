@@ -188,7 +188,7 @@ pub(crate) struct Curve<'a> {
 
 /// Upper bounds on a pair's correlation at any shift but the best, and at any shift if `x` is negated.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Rivals {
+pub(crate) struct UpperBounds {
     pub other_shifts: f32,
     pub negated: f32,
 }
@@ -200,9 +200,9 @@ impl Curve<'_> {
         self.high + self.error
     }
 
-    /// The exact distance and shift, with what is needed to follow them as `x` moves.
+    /// The exact distance and shift, and the upper bounds that say how far `x` may move before the shift changes.
     #[inline]
-    pub fn best_and_rivals(&self) -> (Alignment, Rivals) {
+    pub fn best_and_bounds(&self) -> (Alignment, UpperBounds) {
         vectorized!(simd => {
             let (best, scored) = self.score(simd);
             let (threshold, nothing) = (self.threshold(), f32x16::splat(simd, -1.0));
@@ -211,7 +211,7 @@ impl Curve<'_> {
             });
             let negated = greatest(simd, self.values, self.lanes, #[inline(always)] |value| -value);
             let other_shifts = if scored == 1 { unscored } else { self.high };
-            (best, Rivals { other_shifts: other_shifts + self.error, negated: negated + self.error })
+            (best, UpperBounds { other_shifts: other_shifts + self.error, negated: negated + self.error })
         })
     }
 

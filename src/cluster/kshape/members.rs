@@ -1,59 +1,16 @@
-//! Which series are the rows of each cluster, and at which shifts. The rows are never stored.
+//! The pass that lists each cluster's members and their shifts, and the pass that multiplies by them.
 
 use serde::{Deserialize, Serialize};
 
 use super::aligned::Member;
 use super::costs::Costs;
-use super::products::{Scatter, update_scatters};
-use super::shard::{Merge, Pass, Shard, State};
-use super::tally::Cut;
+use super::merge::Merge;
+use super::pass::{Membership, Pass, State};
+use super::scatter::{Scatter, ScatterOperator, update_scatters};
+use super::shard::Shard;
+use super::trim::Cut;
 use crate::core::error::Result;
 use crate::core::runtime;
-
-/// The cluster that a series is a row of, and at which shift.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct Row {
-    cluster: u32,
-    shift: i32,
-}
-
-impl Row {
-    pub const NONE: Self = Self { cluster: u32::MAX, shift: 0 };
-
-    #[inline]
-    pub fn cluster(&self) -> Option<usize> {
-        (*self != Self::NONE).then_some(self.cluster as usize)
-    }
-}
-
-/// What a shard keeps of one cluster between refinements.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct ClusterRows {
-    /// Without a scatter matrix, all the rows. With one, those that it has yet to take in.
-    pub members: Vec<Member>,
-    /// For each of all the rows, the scale of each channel, once a product has needed them.
-    pub scales: Vec<f64>,
-    /// Rows that the scatter matrix has yet to give up.
-    pub departed: Vec<Member>,
-    pub scatter: Scatter,
-    /// The weight of every row that `scatter` has taken in, which sets its rounding error.
-    turnover: f64,
-    costs: Costs,
-}
-
-impl ClusterRows {
-    pub fn keep_scatter_if_slow(&mut self, shard: &Shard, products_taken: usize) -> Result<()> {
-        match self.scatter.is_empty() && self.costs.is_slow(products_taken) {
-            true => update_scatters(shard, vec![self]),
-            false => Ok(()),
-        }
-    }
-
-    #[cfg(feature = "python")]
-    pub fn bytes(&self) -> usize {
-        size_of_val(&*self.members) + size_of_val(&*self.scales) + size_of_val(&**self.scatter.0)
-    }
-}
 
 /// Which clusters keep a scatter matrix. The others multiply member by member.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -64,7 +21,7 @@ pub(crate) enum Scatters {
     All,
 }
 
-/// Turns the assignment into rows, and returns the scatter matrices that are kept.
+/// Brings each scatter operator up to the assignment, and returns the scatter matrices that are kept.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Gather {
     /// For each cluster, what to subtract from its members' shifts.
@@ -78,26 +35,27 @@ impl Pass for Gather {
     type Sum = Vec<Scatter>;
 
     fn run(&self, shard: &Shard, state: &mut State) -> Result<Vec<Scatter>> {
-        let changes = self.update_rows(shard, state)?;
-        state.clusters.resize_with(self.drifts.len(), ClusterRows::default);
+        let changes = self.update_memberships(shard, state)?;
+        state.operators.resize_with(self.drifts.len(), ScatterOperator::default);
         let (mut afresh, mut kept) = (Vec::new(), Vec::new());
-        for (cluster, change) in state.clusters.iter_mut().zip(changes) {
+        for (cluster, change) in state.operators.iter_mut().zip(changes) {
             cluster.turnover += change.arrived_weight;
             let has_scatter = !cluster.scatter.is_empty();
-            let costs = Costs::new(shard.census().width(), change.size, change.samples);
+            let costs = Costs::new(shard.data_shape().width(), change.size, change.samples);
             let keeps = match self.scatters {
                 Scatters::WhereCheaper if has_scatter => costs.favour_updating(change.count()),
                 Scatters::WhereCheaper => costs.favour_building(change.count()),
                 choice => choice == Scatters::All,
             };
-            // Starting over is cheaper if most rows changed, and more exact if heavy ones left.
+            // Starting over is cheaper if most members changed, and more exact if heavy ones left.
             let anew = !(keeps && has_scatter)
                 || change.count() > change.size
                 || cluster.turnover > 1e3 * change.weight;
             afresh.push(anew);
             kept.push(keeps);
             if anew {
-                *cluster = ClusterRows { turnover: change.weight, ..ClusterRows::default() };
+                *cluster =
+                    ScatterOperator { turnover: change.weight, ..ScatterOperator::default() };
                 cluster.members.reserve(change.size);
             } else {
                 (cluster.members, cluster.departed) = (change.arrived, change.departed);
@@ -107,16 +65,16 @@ impl Pass for Gather {
         if afresh.contains(&true) {
             list_members(state, &afresh);
         }
-        let clusters = state.clusters.iter_mut().zip(kept);
+        let clusters = state.operators.iter_mut().zip(kept);
         update_scatters(
             shard,
-            clusters.filter_map(|(rows, keeps)| keeps.then_some(rows)).collect(),
+            clusters.filter_map(|(cluster, keeps)| keeps.then_some(cluster)).collect(),
         )?;
-        Ok(state.clusters.iter().map(|cluster| cluster.scatter.clone()).collect())
+        Ok(state.operators.iter().map(|cluster| cluster.scatter.clone()).collect())
     }
 }
 
-/// A cluster's rows, and how they differ from those of the last refinement.
+/// A cluster's members, and how they differ from those of the last extraction.
 #[derive(Clone, Default)]
 struct Change {
     size: usize,
@@ -145,19 +103,19 @@ impl Merge for Change {
 }
 
 impl Gather {
-    fn update_rows(&self, shard: &Shard, state: &mut State) -> Result<Vec<Change>> {
+    fn update_memberships(&self, shard: &Shard, state: &mut State) -> Result<Vec<Change>> {
         let zero = || vec![Change::default(); self.drifts.len()];
-        // So little is done for each series that a task needs a thousand.
+        // So little is done for each series that a task needs a thousand of them.
         let span = (shard.chunks.len() / 16).max(1024 / shard.chunks[0].weights.len()).max(1);
         let tasks = shard.chunks.chunks(span).zip(state.chunks.chunks_mut(span)).enumerate();
-        let changes = runtime::map(tasks, |(task, (chunks, standings))| {
+        let changes = runtime::map(tasks, |(task, (chunks, states))| {
             let mut changes = zero();
-            for ((chunk, standing), number) in chunks.iter().zip(standings).zip(task * span..) {
-                for (index, rank, weight) in chunk.counted(standing.first_rank) {
-                    let found = &standing.matches[index];
-                    let mut row = Row::NONE;
+            for ((chunk, chunk_state), number) in chunks.iter().zip(states).zip(task * span..) {
+                for (index, rank, weight) in chunk.counted(chunk_state.first_rank) {
+                    let found = &chunk_state.matches[index];
+                    let mut now = Membership::NONE;
                     if let Some(centre) = found.centre().filter(|_| self.cut.keeps(found, rank)) {
-                        row = Row {
+                        now = Membership {
                             cluster: centre as u32,
                             shift: found.shift - self.drifts[centre],
                         };
@@ -166,15 +124,15 @@ impl Gather {
                             chunk.shapes.length(index) * chunk.shapes.channels();
                         changes[centre].weight += weight;
                     }
-                    let before = std::mem::replace(&mut standing.rows[index], row);
-                    if self.scatters != Scatters::None && before != row {
+                    let before = std::mem::replace(&mut chunk_state.memberships[index], now);
+                    if self.scatters != Scatters::None && before != now {
                         let member =
                             |shift| Member { chunk: number as u32, index: index as u32, shift };
                         if let Some(change) = changes.get_mut(before.cluster as usize) {
                             change.departed.push(member(before.shift));
                         }
-                        if let Some(change) = changes.get_mut(row.cluster as usize) {
-                            change.arrived.push(member(row.shift));
+                        if let Some(change) = changes.get_mut(now.cluster as usize) {
+                            change.arrived.push(member(now.shift));
                             change.arrived_weight += weight;
                         }
                     }
@@ -187,11 +145,26 @@ impl Gather {
 }
 
 fn list_members(state: &mut State, chosen: &[bool]) {
-    for (standing, chunk) in state.chunks.iter().zip(0..) {
-        for (&Row { cluster, shift }, index) in standing.rows.iter().zip(0..) {
+    for (chunk_state, chunk) in state.chunks.iter().zip(0..) {
+        for (&Membership { cluster, shift }, index) in chunk_state.memberships.iter().zip(0..) {
             if chosen.get(cluster as usize) == Some(&true) {
-                state.clusters[cluster as usize].members.push(Member { chunk, index, shift });
+                state.operators[cluster as usize].members.push(Member { chunk, index, shift });
             }
         }
+    }
+}
+
+/// `M·v` for each cluster whose vector is not empty.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Multiply(pub Vec<Vec<f64>>);
+
+impl Pass for Multiply {
+    const NAME: &str = "multiply";
+    type Sum = Vec<Vec<f64>>;
+
+    fn run(&self, shard: &Shard, state: &mut State) -> Result<Self::Sum> {
+        runtime::map(state.operators.iter_mut().zip(&self.0), |(cluster, vector)| {
+            if vector.is_empty() { Ok(Vec::new()) } else { cluster.times(shard, vector) }
+        })
     }
 }

@@ -2,8 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::shard::{Blocks, Merge, Pass, Shard, State};
-use super::tally::{Cut, Tally, key};
+use super::merge::Merge;
+use super::pass::{Pass, Shards, State};
+use super::shard::Shard;
+use super::summary::Summary;
+use super::trim::{Cut, key};
 use crate::core::error::Result;
 use crate::core::random::{RandomPartition, purpose, random_words};
 use crate::core::runtime;
@@ -20,20 +23,20 @@ pub(crate) struct Partition {
 
 impl Pass for Partition {
     const NAME: &str = "partition";
-    type Sum = Tally;
+    type Sum = Summary;
 
-    fn run(&self, shard: &Shard, state: &mut State) -> Result<Tally> {
+    fn run(&self, shard: &Shard, state: &mut State) -> Result<Summary> {
         let partition = RandomPartition::new(self.seed, self.n_counted, self.n_clusters);
-        shard.fold(
-            state,
-            || Tally::empty(self.n_clusters),
-            |tally, chunk, standing| {
-                let labels = partition.labels(standing.first_rank);
-                for ((index, ..), label) in chunk.counted(standing.first_rank).zip(labels) {
-                    standing.matches[index] =
+        state.fold(
+            shard,
+            || Summary::empty(self.n_clusters),
+            |summary, chunk, chunk_state| {
+                let labels = partition.labels(chunk_state.first_rank);
+                for ((index, ..), label) in chunk.counted(chunk_state.first_rank).zip(labels) {
+                    chunk_state.matches[index] =
                         Match::new(label, Alignment { distance: 0.0, shift: 0 });
                 }
-                tally.add(chunk, standing, shard.census().frame, Cut::NONE);
+                summary.add(chunk, chunk_state, shard.data_shape().centroid_length, Cut::NONE);
                 Ok(())
             },
         )
@@ -49,7 +52,7 @@ impl Pick {
     fn of(shard: &Shard, best: Option<(u128, usize, usize)>) -> Self {
         Self(best.map(|(score, chunk, index)| {
             let shape = shard.chunks[chunk].shapes.get(index);
-            let mut centroid = vec![0.0; shard.census().frame * shape.channels];
+            let mut centroid = vec![0.0; shard.data_shape().centroid_length * shape.channels];
             for channel in 0..shape.channels {
                 let slots = centroid[channel..].iter_mut().step_by(shape.channels);
                 slots.zip(shape.channel(channel)).for_each(|(slot, &x)| *slot = x);
@@ -82,9 +85,9 @@ impl Pass for Farthest {
 
     fn run(&self, shard: &Shard, state: &mut State) -> Result<Pick> {
         let chunks = shard.chunks.iter().zip(&state.chunks).enumerate();
-        let candidates = chunks.flat_map(|(number, (chunk, standing))| {
-            chunk.counted(standing.first_rank).filter_map(move |(index, rank, _)| {
-                let found = &standing.matches[index];
+        let candidates = chunks.flat_map(|(number, (chunk, chunk_state))| {
+            chunk.counted(chunk_state.first_rank).filter_map(move |(index, rank, _)| {
+                let found = &chunk_state.matches[index];
                 (found.distance > 0.0).then(|| (key(found, rank), number, index))
             })
         });
@@ -95,7 +98,7 @@ impl Pass for Farthest {
 /// Greedy k-means++: each centre is the best of a few series drawn by weight times SBD².
 /// There are fewer than `n_clusters` if every series is at 0 from one before that.
 pub(super) fn kmeans_plus_plus(
-    blocks: &mut impl Blocks,
+    shards: &mut impl Shards,
     seed: u64,
     n_clusters: usize,
 ) -> Result<Vec<Vec<f64>>> {
@@ -105,19 +108,19 @@ pub(super) fn kmeans_plus_plus(
         let first_purpose = purpose::FIRST_DRAW + (round * n_trials) as u64;
         let draw = Draw { seed, first_purpose, count: if round == 0 { 1 } else { n_trials } };
         let mut drawn: Vec<_> =
-            blocks.run(&draw)?.into_iter().filter_map(Pick::into_series).collect();
+            shards.run(&draw)?.into_iter().filter_map(Pick::into_series).collect();
         if drawn.is_empty() {
             break;
         }
         let mut best = 0;
         if drawn.len() > 1 {
-            let potentials = blocks.run(&Approach { centres: drawn.concat(), keep: false })?;
+            let potentials = shards.run(&Approach { centres: drawn.concat(), keep: false })?;
             let least = potentials.iter().copied().fold(f64::MAX, f64::min);
             best = potentials.iter().take_while(|&&sum| sum > least * (1.0 + 1e-12)).count();
         }
         let centre = drawn.swap_remove(best);
         if round + 1 < n_clusters {
-            blocks.run(&Approach { centres: centre.clone(), keep: true })?;
+            shards.run(&Approach { centres: centre.clone(), keep: true })?;
         }
         centres.push(centre);
     }
@@ -125,7 +128,7 @@ pub(super) fn kmeans_plus_plus(
 }
 
 /// Draws series with odds of weight times distance². Each series draws an exponential time at
-/// that rate and the earliest wins, so a draw needs no sum over the other blocks.
+/// that rate and the earliest wins, so a draw needs no sum over the other shards.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Draw {
     seed: u64,
@@ -141,10 +144,12 @@ impl Pass for Draw {
         runtime::map((self.first_purpose..).take(self.count), |purpose| {
             let mut words = random_words(self.seed, purpose, state.chunks[0].first_rank);
             let (mut best, mut earliest) = (None, f64::INFINITY);
-            for (number, (chunk, standing)) in shard.chunks.iter().zip(&state.chunks).enumerate() {
-                for ((index, _, weight), word) in chunk.counted(standing.first_rank).zip(&mut words)
+            for (number, (chunk, chunk_state)) in shard.chunks.iter().zip(&state.chunks).enumerate()
+            {
+                for ((index, _, weight), word) in
+                    chunk.counted(chunk_state.first_rank).zip(&mut words)
                 {
-                    let rate = weight * standing.matches[index].distance.powi(2);
+                    let rate = weight * chunk_state.matches[index].distance.powi(2);
                     let uniform = (word >> 11) as f64 / (1u64 << 53) as f64;
                     // The time is at least `uniform / rate`, which saves most of the logarithms.
                     if rate > 0.0 && uniform < earliest * rate {
@@ -174,12 +179,12 @@ impl Pass for Approach {
 
     fn run(&self, shard: &Shard, state: &mut State) -> Result<Vec<f64>> {
         let centres = shard.centres(&self.centres)?;
-        let count = self.centres.len() / shard.census().width();
-        shard.fold(
-            state,
+        let count = self.centres.len() / shard.data_shape().width();
+        state.fold(
+            shard,
             || vec![0.0; count],
-            |potentials, chunk, standing| {
-                let held = &mut standing.matches;
+            |potentials, chunk, chunk_state| {
+                let held = &mut chunk_state.matches;
                 let mut distances: Vec<f64> = held
                     .iter()
                     .flat_map(|found| std::iter::repeat_n(found.distance, count))
@@ -190,7 +195,7 @@ impl Pass for Approach {
                 centres.meet(chunk, |centres, series| {
                     centres.within(series, |i| held[i].distance, lower)
                 })?;
-                for (index, _, weight) in chunk.counted(standing.first_rank) {
+                for (index, _, weight) in chunk.counted(chunk_state.first_rank) {
                     let distances = &distances[index * count..][..count];
                     potentials
                         .iter_mut()

@@ -1,7 +1,7 @@
-//! The matrix `M = Qᵀ XᵀX Q`, whose top eigenvector is a cluster's centroid. `X` holds the
-//! cluster's rows, and `Q` centres each channel.
+//! The matrix `M = Qᵀ XᵀX Q`, whose top eigenvector is a cluster's centroid. `X` has a row
+//! for each aligned member, and `Q` centres each channel.
 //!
-//! Once few of a large cluster's rows change, `M` is kept and updated by those. Otherwise it is
+//! Once few of a large cluster's members change, `M` is kept and updated by those. Otherwise it is
 //! only ever applied to a vector, member by member.
 
 use std::sync::Arc;
@@ -10,9 +10,10 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{ArrayView2, ArrayViewMut2, s};
 use serde::{Deserialize, Serialize};
 
-use super::aligned::{Framed, Member};
-use super::rows::ClusterRows;
-use super::shard::{Merge, Pass, Shard, State};
+use super::aligned::{Member, Padded};
+use super::costs::Costs;
+use super::merge::Merge;
+use super::shard::Shard;
 use crate::core::error::Result;
 use crate::core::runtime;
 use crate::core::simd::{add_scaled, dot, vectorized};
@@ -50,11 +51,11 @@ impl Merge for Scatter {
     }
 }
 
-/// Makes each cluster's `M` take in its new rows and give up its departed ones.
-pub(super) fn update_scatters(shard: &Shard, clusters: Vec<&mut ClusterRows>) -> Result<()> {
+/// Adds each cluster's new members to its `M`, and subtracts those that left.
+pub(super) fn update_scatters(shard: &Shard, clusters: Vec<&mut ScatterOperator>) -> Result<()> {
     let n_rows: usize = clusters.iter().map(|cluster| cluster.members.len()).sum();
-    // A task must outweigh the matrix that it fills.
-    let task_size = (n_rows / 16).max(128).max(2 * shard.census().width());
+    // Each task fills a matrix of its own, so it needs enough rows to repay that.
+    let task_size = (n_rows / 16).max(128).max(2 * shard.data_shape().width());
     runtime::map(clusters, |cluster| {
         let arrived = std::mem::take(&mut cluster.members);
         let departed = std::mem::take(&mut cluster.departed);
@@ -76,19 +77,19 @@ pub(super) fn update_scatters(shard: &Shard, clusters: Vec<&mut ClusterRows>) ->
 
 /// `matrix += sign · Qᵀ XᵀX Q`.
 fn add_rows(shard: &Shard, matrix: &mut Vec<f64>, members: &[Member], sign: f64) -> Result<()> {
-    let width = shard.census().width();
+    let width = shard.data_shape().width();
     matrix.resize(width * width, 0.0);
     let mut matrix =
         ArrayViewMut2::from_shape((width, width), matrix).expect("it was just resized");
-    let (mut framed, mut scales) = (Framed::zeros(shard), vec![0.0; shard.census().channels]);
+    let (mut padded, mut scales) = (Padded::zeros(shard), vec![0.0; shard.data_shape().channels]);
     let mut rows = Vec::new();
     for batch in members.chunks(128) {
         runtime::check()?;
         rows.resize(batch.len() * width, 0.0);
         vectorized!(simd => for (member, row) in batch.iter().zip(rows.chunks_mut(width)) {
             member.write_scales(simd, shard, &mut scales);
-            member.place(shard).add_to(simd, &scales, 1.0, &mut framed);
-            framed.drain_centred(simd, row);
+            member.place(shard).add_to(simd, &scales, 1.0, &mut padded);
+            padded.drain_centred(simd, row);
         });
         let rows =
             ArrayView2::from_shape((batch.len(), width), &rows).expect("it was just resized");
@@ -102,15 +103,42 @@ fn add_rows(shard: &Shard, matrix: &mut Vec<f64>, members: &[Member], sign: f64)
     Ok(())
 }
 
-impl ClusterRows {
+/// One shard's part of a cluster's `M`: as a matrix, or as the list of its members.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct ScatterOperator {
+    /// Without a scatter matrix, all the members. With one, those not yet added to it.
+    pub members: Vec<Member>,
+    /// The factor that normalises each channel of each member, found by the first product.
+    pub scales: Vec<f64>,
+    /// Former members that are not yet subtracted from the scatter matrix.
+    pub departed: Vec<Member>,
+    pub scatter: Scatter,
+    /// The weight of all members ever added to `scatter`, which sets its rounding error.
+    pub turnover: f64,
+    pub costs: Costs,
+}
+
+impl ScatterOperator {
+    pub fn keep_scatter_if_slow(&mut self, shard: &Shard, products_taken: usize) -> Result<()> {
+        match self.scatter.is_empty() && self.costs.is_slow(products_taken) {
+            true => update_scatters(shard, vec![self]),
+            false => Ok(()),
+        }
+    }
+
+    #[cfg(feature = "python")]
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.members) + size_of_val(&*self.scales) + size_of_val(&**self.scatter.0)
+    }
+
     /// `M·vector`, from the matrix if it is kept, and else member by member.
     pub fn times(&mut self, shard: &Shard, vector: &[f64]) -> Result<Vec<f64>> {
         if !self.scatter.is_empty() {
             return Ok(self.scatter.times(vector));
         }
-        let (channels, width) = (shard.census().channels, vector.len());
-        let vector = &vectorized!(simd => Framed::centred(simd, shard, vector));
-        // The first product of a refinement finds the scales, while it has the rows at hand.
+        let (channels, width) = (shard.data_shape().channels, vector.len());
+        let vector = &vectorized!(simd => Padded::centred(simd, shard, vector));
+        // The first product of an extraction finds the scales, while it has the rows at hand.
         let is_first = self.scales.is_empty();
         self.scales.resize(self.members.len() * channels, 0.0);
         let fits_cache = self.members.len() * width < 1 << 17;
@@ -118,7 +146,7 @@ impl ClusterRows {
         let tasks =
             self.members.chunks(task_size).zip(self.scales.chunks_mut(task_size * channels));
         let parts = runtime::map(tasks, |(members, scales)| {
-            let (mut framed, mut product) = (Framed::zeros(shard), vec![0.0; width]);
+            let (mut padded, mut product) = (Padded::zeros(shard), vec![0.0; width]);
             let mut scales = scales.chunks_exact_mut(channels);
             for batch in members.chunks(256) {
                 runtime::check()?;
@@ -130,27 +158,12 @@ impl ClusterRows {
                         member.write_scales(simd, shard, scales);
                     }
                     let row = member.place(shard);
-                    row.add_to(simd, scales, row.project(simd, scales, vector), &mut framed);
+                    row.add_to(simd, scales, row.project(simd, scales, vector), &mut padded);
                 });
             }
-            vectorized!(simd => framed.drain_centred(simd, &mut product));
+            vectorized!(simd => padded.drain_centred(simd, &mut product));
             Ok(product)
         })?;
         Ok(parts.into_iter().reduce(Merge::merged).unwrap_or_else(|| vec![0.0; width]))
-    }
-}
-
-/// `M·v` for each cluster whose vector is not empty.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Multiply(pub Vec<Vec<f64>>);
-
-impl Pass for Multiply {
-    const NAME: &str = "multiply";
-    type Sum = Vec<Vec<f64>>;
-
-    fn run(&self, shard: &Shard, state: &mut State) -> Result<Self::Sum> {
-        runtime::map(state.clusters.iter_mut().zip(&self.0), |(cluster, vector)| {
-            if vector.is_empty() { Ok(Vec::new()) } else { cluster.times(shard, vector) }
-        })
     }
 }
