@@ -11,9 +11,9 @@ from numpy.testing import assert_array_equal
 from shapeclust.estimators import KernelKMeans, KMedoids, KShape, SpectralClustering
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
@@ -149,7 +149,7 @@ def test_a_clone_is_unfitted(model):
 
 def test_distances_feed_a_classifier_in_a_pipeline(model):
     data = np.array([np.sin(np.arange(32) * (kind + 1) / 4) for kind in KINDS]) + noise(45, 32) / 9
-    pipeline = make_pipeline(FunctionTransformer(sc.z_normalize), model, LogisticRegression(C=100))
+    pipeline = make_pipeline(FunctionTransformer(sc.z_normalize), model, KNeighborsClassifier(1))
     assert pipeline.fit(data[:30], KINDS[:30]).score(data[30:], KINDS[30:]) == 1
 
 

@@ -68,10 +68,11 @@ def test_a_bar_leaves_the_start_method_and_the_threads_alone():
     assert printed == ["None 1"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="calls the C library")
 @pytest.mark.parametrize("progress", [False, True])
 def test_the_interpreter_can_exit_during_calls_in_daemon_threads(progress):
     printed = python(f"""
-        import os, sys, threading, time
+        import ctypes, sys, threading, time
         import numpy as np
         import shapeclust as sc
 
@@ -79,13 +80,13 @@ def test_the_interpreter_can_exit_during_calls_in_daemon_threads(progress):
             write = staticmethod(lambda text, sleep=time.sleep: sleep(0.1))
             flush = staticmethod(lambda: None)
 
-        class SlowExit:
-            __del__ = staticmethod(lambda sleep=time.sleep: sleep(0.3))
-
         def work():
             sc.gak_gram_matrix(np.random.default_rng(0).random((300, 5000)), progress={progress})
 
-        sys.stderr, sys.slow_exit = SlowStream(), SlowExit()
+        # The process lingers for 0.3 s after the interpreter has gone.
+        libc = ctypes.CDLL(None)
+        libc.__cxa_atexit(libc.usleep, ctypes.c_void_p(300_000), None)
+        sys.stderr = SlowStream()
         threading.Thread(target=work, daemon=True).start()
         time.sleep(0.5)
         print("leaving")

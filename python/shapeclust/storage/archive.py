@@ -68,6 +68,9 @@ class Archive:
         self._unread = os.fstat(file.fileno()).st_size
         with _as_value_error("it is cut short, or is not an .npz file"):
             self._zip = zipfile.ZipFile(file)
+        # Newer versions of zipfile only warn of this.
+        if len({entry.header_offset for entry in self._zip.filelist}) < len(self._zip.filelist):
+            raise ValueError("two of its arrays start in the same place")
 
     def __contains__(self, name: str) -> bool:
         return f"{name}.npy" in self._zip.namelist()
