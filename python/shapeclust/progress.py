@@ -56,6 +56,9 @@ def _text_bar() -> Any:
     class TextBar(tqdm):  # type: ignore[type-arg]
         monitor_interval = 0  # No thread that outlives the call.
 
+        def __del__(self) -> None:
+            """`Bar` closes it. Closing here could write to a broken stream, with nobody to catch."""
+
     # tqdm's own lock is from multiprocessing, and making it fixes the start method.
     TextBar.set_lock(RLock())
     return TextBar

@@ -140,7 +140,7 @@ def _recipe(key: Any) -> tuple[Any, ...]:
         case "pandas", "Interval":
             return "Interval", key.left, key.right, key.closed
         case "pandas", "Timestamp":
-            return "Timestamp", key.to_pydatetime(warn=False), key.nanosecond
+            return "Timestamp", key.value, key.to_pydatetime(warn=False)
         case "pandas", "Timedelta":
             return "Timedelta", key.value
     return ()
@@ -158,8 +158,8 @@ def _rebuild(*recipe: Any) -> Any:
             return import_module("pandas").NA
         case "Period", ordinal, frequency:
             return import_module("pandas").Period(ordinal=ordinal, freq=frequency)
-        case "Timestamp", moment, nanosecond:
-            return import_module("pandas").Timestamp(moment).replace(nanosecond=nanosecond)
+        case "Timestamp", nanoseconds, dt.datetime(tzinfo=zone):
+            return import_module("pandas").Timestamp(nanoseconds, tz=zone)
         case "Interval" | "Timedelta" as name, *arguments:
             return getattr(import_module("pandas"), name)(*arguments)
     raise LookupError(recipe)
