@@ -146,7 +146,6 @@ impl<T: Copy + Default> Aligned<T> {
     }
 
     /// For a buffer that grows with the number of series.
-    #[allow(dead_code)]
     pub fn try_zeros(len: usize) -> Result<Self>
     where
         T: bytemuck::Zeroable,

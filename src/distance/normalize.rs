@@ -3,6 +3,7 @@
 use fearless_simd::Simd;
 
 use crate::core::error::Result;
+use crate::core::memory;
 use crate::core::runtime;
 use crate::core::series::{Series, transpose};
 use crate::core::simd::{dot, extent, sum, vectorized};
@@ -10,7 +11,7 @@ use crate::core::simd::{dot, extent, sum, vectorized};
 /// Each series and channel at mean 0 and deviation 1, laid out as the input. A constant channel
 /// becomes zeros.
 pub fn z_normalize(series: &Series, shared_scale: bool) -> Result<Vec<f64>> {
-    let mut normalized = vec![0.0; series.size()];
+    let mut normalized = memory::zeros(series.size())?;
     let mut rest = normalized.as_mut_slice();
     let blocks = series.blocks().map(|block| {
         let size = block.clone().map(|i| series.length(i) * series.channels()).sum();

@@ -50,7 +50,7 @@ impl Shapes {
     ) -> Result<Self> {
         let (indices, channels) = (indices.into_iter(), series.channels());
         let size: usize = indices.clone().map(|i| stride(series.length(i)) * channels).sum();
-        let mut values = Aligned::zeros(size + 2 * MARGIN);
+        let mut values = Aligned::try_zeros(size + 2 * MARGIN)?;
         let mut entries = Vec::with_capacity(indices.size_hint().0);
         let mut normalizer = Normalizer::new(shared_scale, Target::UnitNorm);
         let (mut start, mut row) = (0, Vec::new());

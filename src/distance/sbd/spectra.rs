@@ -108,7 +108,7 @@ impl Plan {
         place: impl Fn(&[f64], &mut [f32]),
     ) -> Result<Spectra> {
         let (bins, channels) = (self.padded_bins(), shapes.channels());
-        let mut values = Aligned::zeros(shapes.count() * channels * 2 * bins);
+        let mut values = Aligned::try_zeros(shapes.count() * channels * 2 * bins)?;
         let mut signal = Aligned::zeros(self.size);
         let mut spectrum = Aligned::<Complex32>::zeros(self.bins() + 1);
         let mut scratch = Aligned::zeros(self.forward.get_scratch_len());
