@@ -1,5 +1,7 @@
 //! The clustering methods, and what they share.
 
+#[allow(dead_code, unused_imports)]
+pub(crate) mod centres;
 pub(crate) mod kernel_kmeans;
 pub(crate) mod kmedoids;
 pub(crate) mod kshape;
