@@ -24,25 +24,33 @@ mod core;
 mod distance;
 #[cfg(feature = "python")]
 mod python;
+mod search;
 
+pub use crate::cluster::hierarchy::merge_medoids;
 pub use crate::cluster::kernel_kmeans::{
-    KernelKmeansConfig, KernelKmeansResult, KernelModel, kernel_kmeans_fd, kernel_kmeans_trials,
+    KernelKmeansConfig, KernelKmeansResult, KernelModel, kernel_kmeans_fd,
 };
-pub use crate::cluster::kmedoids::{
-    KMedoidsConfig, KMedoidsResult, sbd_kmedoids, sbd_kmedoids_trials,
-};
+pub use crate::cluster::kmeans::{KMeansConfig, KMeansResult, kmeans};
+pub use crate::cluster::kmedoids::{KMedoidsConfig, KMedoidsResult, kmedoids, sbd_kmedoids};
 pub use crate::cluster::kshape::{Init, KShapeConfig, KShapeResult, kshape_fd, shape_extraction};
-pub use crate::cluster::restarts::{Outcome, Trial};
+pub use crate::cluster::restarts::Outcome;
 pub use crate::core::error::{Error, Result};
 pub use crate::core::matrix::Matrix;
 pub use crate::core::runtime::{Progress, Runtime};
 pub use crate::core::series::{NO_SHAPE, Samples, Series};
-pub use crate::distance::gak::{BandwidthCheck, gak, gak_gram_predict, gak_gram_train, sigma_gak};
-pub use crate::distance::normalize::z_normalize;
-pub use crate::distance::sbd::{
-    Alignment, Assignment, Neighbors, Normalization, SbdModel, SbdOptions, ncc, sbd,
-    sbd_distance_matrix, sbd_neighbors,
+pub use crate::distance::euclidean::Euclidean;
+pub use crate::distance::gak::{
+    BandwidthCheck, Gak, gak, gak_gram_predict, gak_gram_train, sigma_gak,
 };
+pub use crate::distance::normalize::z_normalize;
+pub use crate::distance::precomputed::{Precomputed, check_distances};
+pub use crate::distance::sbd::{Alignment, Normalization, Sbd, SbdOptions, ncc, sbd};
+pub use crate::distance::scaling::{Normalize, Scaling, channel_scales};
+pub use crate::distance::traits::Metric;
+pub use crate::search::matrix::{condensed_matrix, distance_matrix, sbd_distance_matrix};
+pub use crate::search::model::{Assignment, Model, SbdModel};
+pub use crate::search::neighbors::{Neighbors, neighbors, sbd_neighbors};
+pub use crate::search::silhouette::{Reference, silhouettes};
 
 /// Runs the Rust example of the manual.
 #[cfg(doctest)]

@@ -2,7 +2,9 @@
 
 #[allow(dead_code, unused_imports)]
 pub(crate) mod centres;
+pub(crate) mod hierarchy;
 pub(crate) mod kernel_kmeans;
+pub(crate) mod kmeans;
 pub(crate) mod kmedoids;
 pub(crate) mod kshape;
 pub(crate) mod partition;

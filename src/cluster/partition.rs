@@ -3,17 +3,21 @@
 use std::cmp::Reverse;
 
 use crate::core::error::{Result, require};
-use crate::core::ties::quantize;
+use crate::core::ties::Ties;
 use crate::core::weights::Weights;
 
 /// The series of positive weight that is farthest from its centre, the first of equals, unless
 /// every distance is 0.
-pub(crate) fn farthest(distances: impl Iterator<Item = f64>, weights: Weights) -> Option<usize> {
+pub(crate) fn farthest(
+    distances: impl Iterator<Item = f64>,
+    weights: Weights,
+    ties: Ties,
+) -> Option<usize> {
     let counted = distances
-        .map(quantize)
+        .map(|distance| ties.key(distance))
         .enumerate()
-        .filter(|&(i, quantize)| quantize > 0 && weights.get(i) > 0.0);
-    counted.min_by_key(|&(_, quantize)| Reverse(quantize)).map(|(index, _)| index)
+        .filter(|&(i, key)| key > 0 && weights.get(i) > 0.0);
+    counted.min_by_key(|&(_, key)| Reverse(key)).map(|(index, _)| index)
 }
 
 /// The series of positive weight in each cluster, in rising order.

@@ -17,13 +17,6 @@ pub struct Outcome {
     pub best_restart: usize,
 }
 
-/// One of several fits that share their prepared series, as when comparing numbers of clusters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Trial {
-    pub n_clusters: usize,
-    pub seed: u64,
-}
-
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Restarts {
     pub n_init: usize,

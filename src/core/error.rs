@@ -32,14 +32,6 @@ impl Error {
     pub(crate) fn is_out_of_memory(&self) -> bool {
         matches!(self, Self::Memory { .. } | Self::OutOfMemory { .. })
     }
-
-    /// The error of a part of some series that starts at `first`, as one of the whole.
-    pub(crate) fn offset(mut self, first: usize) -> Self {
-        if let Self::Series { index, .. } = &mut self {
-            *index += first;
-        }
-        self
-    }
 }
 
 /// A result with this crate's [`Error`].

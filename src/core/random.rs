@@ -35,6 +35,25 @@ pub(crate) fn random_subset(seed: u64, n: usize, count: usize) -> Vec<usize> {
     index::sample(&mut generator(seed, purpose::SAMPLE), n, count.min(n)).into_vec()
 }
 
+/// At most `size` series of positive weight, heavy ones first, with weights that make the sample's
+/// sums unbiased (Duffield, Lund and Thorup, JACM 2007). The sample does not depend on the seed, so
+/// that it serves every restart and any restart can be replayed alone.
+pub(crate) fn priority_sample(weights: &[f64], size: usize) -> (Vec<usize>, Vec<f64>) {
+    let counted = weights.iter().enumerate().filter(|&(_, &weight)| weight > 0.0);
+    let priority = |((index, weight), word): ((usize, &f64), u64)| {
+        (weight / (word as f64 + 1.0) * u64::MAX as f64, index)
+    };
+    let mut ranked: Vec<(f64, usize)> =
+        counted.zip(random_words(SAMPLE_SEED, purpose::SAMPLE, 0)).map(priority).collect();
+    let mut threshold = 0.0;
+    if size < ranked.len() {
+        threshold = ranked.select_nth_unstable_by(size, |a, b| b.0.total_cmp(&a.0)).1.0;
+        ranked.truncate(size);
+        ranked.sort_unstable_by_key(|&(_, index)| index);
+    }
+    ranked.into_iter().map(|(_, index)| (index, weights[index].max(threshold))).unzip()
+}
+
 /// A random partition of `n` series in which no cluster is empty, if `n` allows it.
 pub(crate) struct RandomPartition {
     seed: u64,

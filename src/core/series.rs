@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::core::error::{Error, Result, require};
+use crate::core::memory;
 use crate::core::simd::vectorized;
 
 /// The label of a constant series, which has no shape to cluster.
@@ -59,6 +60,9 @@ pub struct Series<'a> {
     bounds: Bounds,
     channels: usize,
     name: &'static str,
+    normalized: bool,
+    /// For a selection, the index that each series had in the set that it was first taken from.
+    origins: Option<Vec<usize>>,
 }
 
 impl<'a> Series<'a> {
@@ -91,7 +95,8 @@ impl<'a> Series<'a> {
     }
 
     fn checked(samples: Samples<'a>, bounds: Bounds, channels: usize) -> Result<Self> {
-        let series = Self { samples, bounds, channels, name: "X" };
+        let series =
+            Self { samples, bounds, channels, name: "X", normalized: false, origins: None };
         require!(series.count() > 0 && channels > 0, "X", "has no series. Pass at least one.");
         let (given, steps) = (series.samples.len(), series.steps(series.count() - 1).end);
         require!(
@@ -110,6 +115,16 @@ impl<'a> Series<'a> {
     /// Sets the argument that errors name, `X` by default.
     pub fn named(self, name: &'static str) -> Self {
         Self { name, ..self }
+    }
+
+    /// Marks the series as being in a distance's own units already, as fitted centres are. They are
+    /// then not normalised, stretched or weighed again.
+    pub fn normalized(self) -> Self {
+        Self { normalized: true, ..self }
+    }
+
+    pub fn is_normalized(&self) -> bool {
+        self.normalized
     }
 
     pub fn name(&self) -> &'static str {
@@ -160,15 +175,60 @@ impl<'a> Series<'a> {
         (0..n).step_by(block).map(move |first| first..n.min(first + block))
     }
 
-    /// Copies one or more of the series.
-    pub(crate) fn select(&self, indices: impl IntoIterator<Item = usize>) -> Series<'static> {
-        let (mut samples, mut offsets) = (Vec::new(), vec![0]);
-        for index in indices {
-            samples.extend_from_slice(&self.get(index));
-            offsets.push(samples.len() / self.channels);
+    /// One sample of a series of one channel.
+    #[inline]
+    pub(crate) fn sample(&self, index: usize, step: usize) -> f64 {
+        let at = self.steps(index).start + step;
+        match &self.samples {
+            Samples::F64(samples) => samples[at],
+            Samples::F32(samples) => samples[at].into(),
         }
-        let (channels, name) = (self.channels, self.name);
-        Series { samples: samples.into(), bounds: Bounds::Offsets(offsets), channels, name }
+    }
+
+    /// All the samples, if they are stored as `f64`.
+    pub(crate) fn as_f64(&self) -> Option<&[f64]> {
+        match &self.samples {
+            Samples::F64(samples) => Some(samples),
+            Samples::F32(_) => None,
+        }
+    }
+
+    /// All the samples as `f64`. They are copied only if they are borrowed or of another type.
+    pub fn into_samples(self) -> Result<Vec<f64>> {
+        match self.samples {
+            Samples::F64(Cow::Owned(samples)) => Ok(samples),
+            Samples::F64(samples) => memory::collect(samples.iter().copied()),
+            Samples::F32(samples) => memory::collect(samples.iter().map(|&x| x.into())),
+        }
+    }
+
+    /// Copies one or more of the series.
+    pub(crate) fn select(
+        &self,
+        indices: impl IntoIterator<Item = usize>,
+    ) -> Result<Series<'static>> {
+        let mut origins: Vec<usize> = indices.into_iter().collect();
+        let steps: usize = origins.iter().map(|&index| self.length(index)).sum();
+        let (mut samples, mut offsets) = (memory::with_capacity(steps * self.channels)?, vec![0]);
+        for index in &mut origins {
+            samples.extend_from_slice(&self.get(*index));
+            offsets.push(samples.len() / self.channels);
+            *index = self.origin(*index);
+        }
+        let (samples, bounds) = (samples.into(), Bounds::Offsets(offsets));
+        let Self { channels, name, normalized, .. } = *self;
+        Ok(Series { samples, bounds, channels, name, normalized, origins: Some(origins) })
+    }
+
+    /// The index that a series had before any [`select`](Self::select).
+    pub(crate) fn origin(&self, index: usize) -> usize {
+        self.origins.as_ref().map_or(index, |origins| origins[index])
+    }
+
+    /// The median length; of two, the whole number halfway between them.
+    pub(crate) fn median_length(&self, indices: impl Iterator<Item = usize>) -> usize {
+        let (low, high) = middle_two(indices.map(|index| self.length(index)).collect());
+        low.midpoint(high)
     }
 
     /// Writes one series channel after channel, as the kernels want it. Values are checked here,
@@ -203,10 +263,24 @@ impl<'a> Series<'a> {
         Ok(())
     }
 
-    pub(crate) fn fault(&self, index: usize, problem: String) -> Error {
-        Error::Series { argument: self.name, index, problem }
+    /// Fails unless every series has this length. `needed_by` names what needs that.
+    pub(crate) fn require_length(&self, expected: usize, needed_by: &str) -> Result<()> {
+        let Some(index) = (0..self.count()).find(|&index| self.length(index) != expected) else {
+            return Ok(());
+        };
+        let problem = format!(
+            "has length {}, but {needed_by} needs equal lengths ({expected}). \
+             Stretch the series with as_series(..., resample={expected}).",
+            self.length(index)
+        );
+        Err(self.fault(index, problem))
     }
 
+    pub(crate) fn fault(&self, index: usize, problem: String) -> Error {
+        Error::Series { argument: self.name, index: self.origin(index), problem }
+    }
+
+    #[inline]
     fn steps(&self, index: usize) -> Range<usize> {
         match &self.bounds {
             Bounds::Equal { length, .. } => index * length..(index + 1) * length,
@@ -240,4 +314,12 @@ pub(crate) fn transpose<T: Copy + Into<f64>>(matrix: &[T], columns: usize, out: 
             *out = row[column].into();
         }
     }
+}
+
+/// The two values whose midpoint is the median.
+pub(crate) fn middle_two<T: Ord + Copy>(mut values: Vec<T>) -> (T, T) {
+    let count = values.len();
+    let (below, &mut high, _) = values.select_nth_unstable(count / 2);
+    let low = below.iter().max().filter(|_| count.is_multiple_of(2));
+    (*low.unwrap_or(&high), high)
 }

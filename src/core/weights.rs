@@ -7,7 +7,7 @@ const LEAST_WEIGHT: f64 = 1e-250;
 
 /// One non-negative weight for each series.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Weights<'a>(Option<&'a [f64]>);
+pub struct Weights<'a>(Option<&'a [f64]>);
 
 impl<'a> Weights<'a> {
     pub fn new(weights: Option<&'a [f64]>, n_series: usize) -> Result<Self> {

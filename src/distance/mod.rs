@@ -1,6 +1,10 @@
-//! Ways to compare series.
+//! Ways to compare series. [`traits`] says what each has to offer.
 
+pub(crate) mod euclidean;
 pub(crate) mod gak;
 pub(crate) mod normalize;
+pub(crate) mod precomputed;
 pub(crate) mod sbd;
+pub(crate) mod scaling;
 pub(crate) mod tiles;
+pub(crate) mod traits;

@@ -38,9 +38,39 @@ pub(crate) enum Target {
     UnitNorm,
 }
 
+/// How the channels of a series are scaled against one another.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct ChannelScale {
+    /// Whether they are divided by one deviation, and not each by its own.
+    pub shared: bool,
+    /// What they are then multiplied by. The greatest is 1, so that no square overflows.
+    weights: Option<Vec<f64>>,
+}
+
+impl ChannelScale {
+    pub fn new(shared: bool, weights: Option<&[f64]>) -> Self {
+        let relative = |weights: &[f64]| {
+            let greatest = weights.iter().copied().fold(0.0, f64::max);
+            weights.iter().map(|weight| weight / greatest).collect()
+        };
+        Self { shared, weights: weights.map(relative) }
+    }
+
+    #[inline]
+    pub fn weight(&self, channel: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[channel])
+    }
+}
+
+impl From<bool> for ChannelScale {
+    fn from(shared: bool) -> Self {
+        Self::new(shared, None)
+    }
+}
+
 /// Normalises series in place.
 pub(crate) struct Normalizer {
-    shared_scale: bool,
+    scale: ChannelScale,
     target: Target,
     spreads: Vec<Spread>,
 }
@@ -50,11 +80,12 @@ pub(crate) struct Normalizer {
 struct Spread {
     unit: f64,
     energy: f64,
+    weight: f64,
 }
 
 impl Normalizer {
-    pub fn new(shared_scale: bool, target: Target) -> Self {
-        Self { shared_scale, target, spreads: Vec::new() }
+    pub fn new(scale: impl Into<ChannelScale>, target: Target) -> Self {
+        Self { scale: scale.into(), target, spreads: Vec::new() }
     }
 
     /// Normalises a series stored channel after channel, and says whether any channel varies.
@@ -65,19 +96,19 @@ impl Normalizer {
     #[inline(always)]
     fn apply_with<S: Simd>(&mut self, simd: S, row: &mut [f64], length: usize) -> bool {
         self.spreads.clear();
-        for channel in row.chunks_exact_mut(length) {
-            self.spreads.push(centre(simd, channel));
+        for (number, channel) in row.chunks_exact_mut(length).enumerate() {
+            self.spreads.push(centre(simd, channel, self.scale.weight(number)));
         }
         let varying = self.spreads.iter().filter(|spread| spread.energy > 0.0);
         let widest = varying.clone().fold(0.0, |widest, spread| spread.unit.max(widest));
-        let size = |spread: &Spread| match self.shared_scale {
-            true => spread.unit / widest,
-            false => spread.energy.sqrt().recip(),
+        let size = |spread: &Spread| match self.scale.shared {
+            true => spread.weight * spread.unit / widest,
+            false => spread.weight * spread.energy.sqrt().recip(),
         };
         let energy: f64 = varying.clone().map(|spread| size(spread).powi(2) * spread.energy).sum();
         let wanted = match self.target {
             Target::UnitNorm => 1,
-            Target::UnitDeviation if self.shared_scale => row.len(),
+            Target::UnitDeviation if self.scale.shared => row.len(),
             Target::UnitDeviation => varying.count() * length,
         };
         let common = (wanted as f64 / energy).sqrt();
@@ -93,12 +124,12 @@ impl Normalizer {
 
 /// Maps a channel onto `[-1, 1]` first, so that neither its offset nor its scale costs digits.
 #[inline(always)]
-fn centre<S: Simd>(simd: S, channel: &mut [f64]) -> Spread {
+fn centre<S: Simd>(simd: S, channel: &mut [f64], weight: f64) -> Spread {
     let (low, high) = extent(simd, channel);
     let magnitude = low.abs().max(high.abs());
-    if high - low <= 8.0 * f64::EPSILON * magnitude {
+    if weight == 0.0 || is_constant(channel, (low, high)) {
         channel.fill(0.0);
-        return Spread { unit: 0.0, energy: 0.0 };
+        return Spread { unit: 0.0, energy: 0.0, weight };
     }
     // A power of two that keeps the range and its reciprocal finite.
     let lift = if magnitude < 1e-100 { (1u128 << 120) as f64 } else { 0.25 };
@@ -108,5 +139,11 @@ fn centre<S: Simd>(simd: S, channel: &mut [f64]) -> Spread {
     let mean = sum(simd, channel) / channel.len() as f64;
     channel.iter_mut().for_each(|x| *x -= mean);
     let unit = (0.25 * (high - low) / lift).max(0f64.next_up());
-    Spread { unit, energy: dot(simd, channel, channel) }
+    Spread { unit, energy: dot(simd, channel, channel), weight }
+}
+
+/// Whether a channel, with these least and greatest samples, varies by no more than rounding.
+#[inline(always)]
+pub(crate) fn is_constant(_samples: &[f64], (low, high): (f64, f64)) -> bool {
+    high - low <= 8.0 * f64::EPSILON * low.abs().max(high.abs())
 }

@@ -6,7 +6,7 @@
 use std::sync::Mutex;
 
 use crate::core::error::Result;
-use crate::core::matrix::Matrix;
+use crate::core::memory;
 use crate::core::runtime::{self, lock};
 use crate::core::series::Series;
 
@@ -17,9 +17,11 @@ pub(crate) struct Pairs<'a> {
     pub y: Option<&'a Series<'a>>,
 }
 
-/// The pairs of some series of `x` with some of `y`.
-pub(crate) struct Tile<'a> {
+/// The pairs of some series of `x` with some of `y`. In a search, the columns are the queries.
+pub struct Tile<'a> {
+    pub x: &'a Series<'a>,
     pub rows: &'a [usize],
+    pub y: &'a Series<'a>,
     pub columns: &'a [usize],
     /// Whether rows and columns are the same series, so that half of the pairs are enough.
     pub diagonal: bool,
@@ -48,12 +50,15 @@ impl<'a> Pairs<'a> {
         side: usize,
         visit: impl Fn(&Tile) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (rows, columns) = (&tile_sides(self.x, side), &tile_sides(self.columns(), side));
+        let sides = |series: &Series| tile_sides(series, 0..series.count(), side);
+        let (rows, columns) = (&sides(self.x), &sides(self.columns()));
         let symmetric = self.y.is_none();
         let band = |offset: usize| {
             let count = if symmetric { rows.len() - offset } else { rows.len() };
             (0..count).map(move |row| Tile {
+                x: self.x,
                 rows: &rows[row],
+                y: self.columns(),
                 columns: &columns[(row + offset) % columns.len()],
                 diagonal: symmetric && offset == 0,
             })
@@ -74,35 +79,41 @@ impl<'a> Pairs<'a> {
         Ok(())
     }
 
-    /// Fills `matrix`. `kernel` writes a tile row by row, from each row's first column on.
-    pub fn fill(
+    /// Fills the rows of a matrix. A row that is short holds the last columns, as in a triangle.
+    /// `kernel` writes a tile row by row, from each row's first column on.
+    pub fn fill<'b>(
         &self,
-        matrix: &mut Matrix,
+        rows: impl Iterator<Item = &'b mut [f64]>,
         side: usize,
         on_diagonal: f64,
         kernel: impl Fn(&Tile, &mut [f64]) -> Result<()> + Sync,
     ) -> Result<()> {
-        let rows: Vec<_> = matrix.values.chunks_mut(matrix.columns).map(Mutex::new).collect();
+        let (rows, n_columns): (Vec<_>, _) =
+            (rows.map(Mutex::new).collect(), self.columns().count());
+        let store = |i: usize, columns: &[usize], cells: &[f64], stride: usize| {
+            let row = &mut **lock(&rows[i]);
+            let skipped = n_columns - row.len();
+            for (at, &j) in columns.iter().enumerate() {
+                if let Some(entry) = row.get_mut(j.wrapping_sub(skipped)) {
+                    *entry = cells[at * stride];
+                }
+            }
+        };
         self.for_each_tile(side, |tile| {
             let width = tile.columns.len();
-            let mut cells = vec![on_diagonal; tile.rows.len() * width];
+            let mut cells = memory::filled(tile.rows.len() * width, on_diagonal)?;
             kernel(tile, &mut cells)?;
             for (r, &i) in tile.rows.iter().enumerate() {
-                let (mut row, first) = (lock(&rows[i]), tile.first_column(r));
-                for (&j, &cell) in tile.columns.iter().zip(&cells[r * width..]).skip(first) {
-                    row[j] = cell;
-                }
+                let first = tile.first_column(r);
+                store(i, &tile.columns[first..], &cells[r * width + first..], 1);
                 if tile.diagonal {
-                    row[i] = on_diagonal;
+                    store(i, &[i], &[on_diagonal], 1);
                 }
             }
             if self.y.is_none() {
                 for (c, &j) in tile.columns.iter().enumerate() {
-                    let mut row = lock(&rows[j]);
                     let above = if tile.diagonal { c } else { tile.rows.len() };
-                    for (r, &i) in tile.rows[..above].iter().enumerate() {
-                        row[i] = cells[r * width + c];
-                    }
+                    store(j, &tile.rows[..above], &cells[c..], width);
                 }
             }
             Ok(())
@@ -110,12 +121,21 @@ impl<'a> Pairs<'a> {
     }
 }
 
-fn tile_sides(series: &Series, side: usize) -> Vec<Vec<usize>> {
+/// Splits some of the series into the sides of tiles, none longer than `side`.
+pub(crate) fn tile_sides(
+    series: &Series,
+    indices: impl ExactSizeIterator<Item = usize>,
+    side: usize,
+) -> Vec<Vec<usize>> {
     // Enough tiles to keep the threads busy, yet large enough to repay preparing their series.
-    let side = (series.count() / 6).clamp(16, side).next_multiple_of(8);
-    let samples = |length: usize| length * series.channels();
-    let capacity = |length| side.min((1 << 17) / samples(length) / 16 * 16).max(16);
-    group_by_length(series, 0..series.count(), capacity)
+    let side = (indices.len() / 6).clamp(16, side).next_multiple_of(8);
+    group_by_length(series, indices, tile_capacity(series, side))
+}
+
+/// How many series of a length fit on the side of a tile: about a megabyte of them at most.
+pub(crate) fn tile_capacity(series: &Series, side: usize) -> impl Fn(usize) -> usize + use<> {
+    let channels = series.channels();
+    move |length| side.min((1 << 17) / (length * channels) / 16 * 16).max(16)
 }
 
 /// Splits series into groups of about one length, each of at most `capacity(shortest length)`.

@@ -1,14 +1,15 @@
-//! Distances and kernels.
+//! The calls that belong to SBD or to GAK alone.
 
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
+use super::arrays::{Table, Vector, positions, table};
 use super::call::{Control, cost};
 use super::input::{Input, optional, series_of, slice_of};
-use super::{Table, Vector, indices, table};
-use crate::{BandwidthCheck, Normalization, SbdOptions};
+use crate::distance::gak::default_sigma;
+use crate::{BandwidthCheck, Normalization, SbdOptions, Scaling};
 
 #[pyfunction]
 pub fn z_normalize<'py>(
@@ -56,49 +57,6 @@ pub fn sbd(py: Python, x: Input, y: Input, options: SbdOptions) -> PyResult<(f64
 }
 
 #[pyfunction]
-pub fn sbd_distance_matrix<'py>(
-    py: Python<'py>,
-    x: Input,
-    y: Option<Input>,
-    options: SbdOptions,
-    control: Control,
-) -> PyResult<Table<'py, f64>> {
-    let (rows, columns) = (x.named("X")?, optional(&y, "Y")?);
-    let (x, y) = (&rows.series, series_of(&columns));
-    let work = || crate::sbd_distance_matrix(x, y, options);
-    table(
-        py,
-        control.run(
-            py,
-            cost::sbd_pairs(x, y.unwrap_or(x)),
-            &[Some(&rows), columns.as_ref()],
-            work,
-        )?,
-    )
-}
-
-#[pyfunction]
-pub fn sbd_neighbors<'py>(
-    py: Python<'py>,
-    x: Input,
-    n_neighbors: usize,
-    queries: Option<Input>,
-    options: SbdOptions,
-    control: Control,
-) -> PyResult<(Table<'py, f64>, Vector<'py, i64>)> {
-    let (among, asked) = (x.named("X")?, optional(&queries, "queries")?);
-    let (x, queries) = (&among.series, series_of(&asked));
-    let work = || crate::sbd_neighbors(x, n_neighbors, queries, options);
-    let found = control.run(
-        py,
-        cost::sbd_pairs(x, queries.unwrap_or(x)),
-        &[Some(&among), asked.as_ref()],
-        work,
-    )?;
-    Ok((table(py, found.distances)?, indices(py, found.indices)))
-}
-
-#[pyfunction]
 pub fn shape_extraction<'py>(
     py: Python<'py>,
     x: Input,
@@ -115,12 +73,19 @@ pub fn shape_extraction<'py>(
 }
 
 #[pyfunction]
-pub fn sigma_gak(py: Python, x: Input, control: Control) -> PyResult<f64> {
+pub fn sigma_gak(
+    py: Python,
+    x: Input,
+    scaling: Scaling,
+    counted: PyReadonlyArray1<i64>,
+    control: Control,
+) -> PyResult<f64> {
     let input = x.named("X")?;
     let x = &input.series;
     let (sampled, samples) = (x.count().min(128) as f64, (x.size() / x.count()) as f64);
     let cost = 0.05 * sampled * sampled * samples + 0.1 * x.size() as f64;
-    control.run(py, cost, &[Some(&input)], || crate::sigma_gak(x))
+    let counted = positions(&counted);
+    control.run(py, cost, &[Some(&input)], || default_sigma(x, &scaling, &counted))
 }
 
 #[pyfunction]

@@ -1,22 +1,56 @@
-//! The three partitioning methods. Each returns a dict of plain values for each `(n_clusters, seed)`.
+//! The partitioning methods. Each takes its options as a mapping, and returns a dict of plain values.
+
+use std::any::Any;
+use std::sync::OnceLock;
 
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use super::arrays::{indices, positions, table};
 use super::call::{Control, cost};
 use super::input::{Input, Named, optional, slice_of};
-use super::{indices, table};
+use super::metric::cost_of_pairs;
+use crate::cluster::kernel_kmeans::PreparedKernelKmeans;
+use crate::cluster::kmedoids::PreparedKMedoids;
+use crate::cluster::kshape::PreparedKShape;
 use crate::{
-    Assignment, Init, KMedoidsConfig, KShapeConfig, KernelKmeansConfig, Outcome, SbdOptions,
-    Series, Trial,
+    Assignment, Init, KMeansConfig, KMedoidsConfig, KShapeConfig, KernelKmeansConfig, Metric,
+    Outcome, SbdOptions, Series,
 };
+
+/// Keeps what a method's first fit prepares, for later fits of the same series and options that
+/// differ in `n_clusters` or `seed`.
+#[pyclass(frozen, module = "shapeclust._core")]
+pub struct Prepared(OnceLock<Box<dyn Any + Send + Sync>>);
+
+#[pymethods]
+impl Prepared {
+    #[new]
+    fn new() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+impl Prepared {
+    pub fn or_prepare<T: Any + Send + Sync>(
+        &self,
+        prepare: impl FnOnce() -> crate::Result<T>,
+    ) -> crate::Result<&T> {
+        if self.0.get().is_none() {
+            self.0.set(Box::new(prepare()?)).ok();
+        }
+        Ok(self.0.get().and_then(|kept| kept.downcast_ref()).expect("it serves one method"))
+    }
+}
 
 type Fields<'py> = Bound<'py, PyDict>;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct KShapeParams<'py> {
+    n_clusters: usize,
+    seed: u64,
     n_init: usize,
     max_iter: usize,
     tol: f64,
@@ -31,49 +65,92 @@ impl KShapeParams<'_> {
         centroids: &Option<Named<'a, '_>>,
         sbd: SbdOptions,
     ) -> PyResult<KShapeConfig<'a>> {
-        let Self { n_init, max_iter, tol, trim, .. } = *self;
+        let Self { n_clusters, seed, n_init, max_iter, tol, trim, .. } = *self;
         let init = match centroids {
             Some(centroids) => Init::Centroids(centroids.series.clone()),
             None if self.init.eq("k-means++")? => Init::KMeansPlusPlus,
             None => Init::Random,
         };
-        Ok(KShapeConfig { n_init, max_iter, tol, trim, init, sbd, ..KShapeConfig::new(1) })
+        Ok(KShapeConfig {
+            n_init,
+            max_iter,
+            tol,
+            trim,
+            init,
+            sbd,
+            seed,
+            ..KShapeConfig::new(n_clusters)
+        })
     }
 }
 
 #[pyfunction]
 pub fn kshape<'py>(
     x: Input,
-    trials: Vec<(usize, u64)>,
+    prepared: &Prepared,
     params: Bound<'py, PyAny>,
     init: Option<Input>,
     sample_weight: Option<PyReadonlyArray1<f64>>,
     control: Control,
-) -> PyResult<Vec<Fields<'py>>> {
+) -> PyResult<Fields<'py>> {
     let (py, input, init) = (params.py(), x.named("X")?, optional(&init, "init")?);
     let config = params.extract::<KShapeParams>()?.config(&init, params.extract()?)?;
     let config = KShapeConfig { sample_weight: slice_of(&sample_weight)?, ..config };
-    let (x, trials) = (&input.series, as_trials(trials));
-    let n_clusters: f64 = trials.iter().map(|trial| trial.n_clusters as f64).sum();
-    let cost = 4.0 * config.n_init as f64 * n_clusters * cost::centroid(x);
-    let results = control.run(py, cost, &[Some(&input), init.as_ref()], || {
-        let prepared = crate::cluster::kshape::PreparedKShape::new(x, &config)?;
-        let fit = |&Trial { n_clusters, seed }| {
-            prepared.fit(&KShapeConfig { n_clusters, seed, ..config.clone() })
-        };
-        trials.iter().map(fit).collect::<crate::Result<Vec<_>>>()
+    let x = &input.series;
+    let cost = 4.0 * config.n_init as f64 * config.n_clusters as f64 * cost::centroid(x);
+    let result = control.run(py, cost, &[Some(&input), init.as_ref()], || {
+        config.restarts(x.count())?;
+        prepared.or_prepare(|| PreparedKShape::new(x, &config))?.fit(&config)
     })?;
-    let fields = |result: crate::KShapeResult| {
-        let fields = assignment_fields(py, result.outcome, result.assignment)?;
-        fields.set_item("centroids", samples(result.model.centres()).into_pyarray(py))?;
-        Ok(fields)
-    };
-    results.into_iter().map(fields).collect()
+    let fields = assignment_fields(py, result.outcome, result.assignment)?;
+    fields.set_item("centroids", samples(result.model.centres()).into_pyarray(py))?;
+    Ok(fields)
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct KMeansParams {
+    n_clusters: usize,
+    seed: u64,
+    n_init: usize,
+    max_iter: usize,
+    tol: f64,
+}
+
+#[pyfunction]
+pub fn kmeans<'py>(
+    x: Input,
+    metric: Metric,
+    params: Bound<'py, PyAny>,
+    init: Option<Input>,
+    sample_weight: Option<PyReadonlyArray1<f64>>,
+    control: Control,
+) -> PyResult<Fields<'py>> {
+    let (py, input, start) = (params.py(), x.named("X")?, optional(&init, "init")?);
+    let KMeansParams { n_clusters, seed, n_init, max_iter, tol } = params.extract()?;
+    let (init, sample_weight) =
+        (start.as_ref().map(|init| init.series.clone().normalized()), slice_of(&sample_weight)?);
+    let config = KMeansConfig { n_clusters, n_init, max_iter, tol, seed, init, sample_weight };
+    let x = &input.series;
+    let cost =
+        10.0 * n_init as f64 * n_clusters as f64 * cost_of_pairs(&metric, x, x) / x.count() as f64;
+    let result = control
+        .run(py, cost, &[Some(&input), start.as_ref()], || crate::kmeans(x, &metric, &config))?;
+    let (fields, centroids) =
+        (assignment_fields(py, result.outcome, result.assignment)?, result.model.centres());
+    fields.set_item("centroids", samples(centroids).into_pyarray(py))?;
+    fields.set_item(
+        "lengths",
+        indices(py, (0..n_clusters).map(|at| centroids.length(at)).collect()),
+    )?;
+    Ok(fields)
 }
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct KMedoidsParams {
+    n_clusters: usize,
+    seed: u64,
     n_init: usize,
     max_iter: usize,
     sample_size: Option<usize>,
@@ -82,38 +159,38 @@ struct KMedoidsParams {
 #[pyfunction]
 pub fn kmedoids<'py>(
     x: Input,
-    trials: Vec<(usize, u64)>,
+    prepared: &Prepared,
+    metric: Metric,
     params: Bound<'py, PyAny>,
     sample_weight: Option<PyReadonlyArray1<f64>>,
     control: Control,
-) -> PyResult<Vec<Fields<'py>>> {
-    let (py, input) = (params.py(), x.named("X")?);
-    let KMedoidsParams { n_init, max_iter, sample_size } = params.extract()?;
-    let (sbd, sample_weight) = (params.extract()?, slice_of(&sample_weight)?);
+) -> PyResult<Fields<'py>> {
+    let (py, input, sample_weight) = (params.py(), x.named("X")?, slice_of(&sample_weight)?);
+    let KMedoidsParams { n_clusters, seed, n_init, max_iter, sample_size } = params.extract()?;
     let config = KMedoidsConfig {
         n_init,
         max_iter,
+        seed,
         sample_size,
         sample_weight,
-        sbd,
-        ..KMedoidsConfig::new(1)
+        ..KMedoidsConfig::new(n_clusters)
     };
-    let (x, trials) = (&input.series, as_trials(trials));
-    let cost = cost::sbd_pairs(x, x) + 1e2 * n_init as f64 * (x.count() * trials.len()) as f64;
-    let results = control
-        .run(py, cost, &[Some(&input)], || crate::sbd_kmedoids_trials(x, &config, &trials))?;
-    let fields = |result: crate::KMedoidsResult| {
-        let fields = assignment_fields(py, result.outcome, result.assignment)?;
-        fields.set_item("medoid_indices", indices(py, result.medoid_indices))?;
-        Ok(fields)
-    };
-    results.into_iter().map(fields).collect()
+    let x = &input.series;
+    let cost = cost_of_pairs(&metric, x, x) + 1e2 * n_init as f64 * x.count() as f64;
+    let result = control.run(py, cost, &[Some(&input)], || {
+        config.restarts(x.count())?;
+        prepared.or_prepare(|| PreparedKMedoids::new(x, &metric, &config))?.fit(x, &config)
+    })?;
+    let fields = assignment_fields(py, result.outcome, result.assignment)?;
+    fields.set_item("medoid_indices", indices(py, result.medoid_indices))?;
+    Ok(fields)
 }
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct KernelKmeansParams {
-    sigma: Option<f64>,
+    n_clusters: usize,
+    seed: u64,
     n_init: usize,
     max_iter: usize,
     tol: f64,
@@ -123,48 +200,42 @@ struct KernelKmeansParams {
 #[pyfunction]
 pub fn kernel_kmeans<'py>(
     x: Input,
-    trials: Vec<(usize, u64)>,
+    prepared: &Prepared,
+    metric: Bound<'py, PyAny>,
     params: Bound<'py, PyAny>,
     init: Option<PyReadonlyArray1<i64>>,
     sample_weight: Option<PyReadonlyArray1<f64>>,
     control: Control,
-) -> PyResult<Vec<Fields<'py>>> {
-    let (py, input) = (params.py(), x.named("X")?);
-    let KernelKmeansParams { sigma, n_init, max_iter, tol, n_landmarks } = params.extract()?;
-    let init: Option<Vec<usize>> =
-        init.map(|labels| labels.as_array().iter().map(|&label| label as usize).collect());
-    let (init, sample_weight, defaults) =
-        (init.as_deref(), slice_of(&sample_weight)?, KernelKmeansConfig::new(1));
+) -> PyResult<Fields<'py>> {
+    let (py, input, init) = (params.py(), x.named("X")?, init.as_ref().map(positions));
+    let KernelKmeansParams { n_clusters, seed, n_init, max_iter, tol, n_landmarks } =
+        params.extract()?;
     let config = KernelKmeansConfig {
-        sigma,
+        n_clusters,
+        sigma: metric.getattr("sigma")?.extract()?,
+        scaling: metric.extract()?,
         n_init,
         max_iter,
         tol,
+        seed,
+        init: init.as_deref(),
         n_landmarks,
-        init,
-        sample_weight,
-        ..defaults
+        sample_weight: slice_of(&sample_weight)?,
     };
-    let (x, trials) = (&input.series, as_trials(trials));
-    let cost = cost::gak_pairs(x, x) + 1e3 * n_init as f64 * (x.count() * trials.len()) as f64;
-    let results = control
-        .run(py, cost, &[Some(&input)], || crate::kernel_kmeans_trials(x, &config, &trials))?;
-    let fields = |result: crate::KernelKmeansResult| {
-        let fields = outcome_fields(py, result.outcome)?;
-        fields.set_item("labels", result.labels.into_pyarray(py))?;
-        fields.set_item("distances", result.distances.into_pyarray(py))?;
-        fields.set_item("sigma", result.model.sigma())?;
-        fields.set_item("coefficients", table(py, result.model.coefficients().clone())?)?;
-        fields.set_item("within", result.model.within().to_vec().into_pyarray(py))?;
-        fields.set_item("support_indices", indices(py, result.support_indices))?;
-        fields.set_item("contrast", result.bandwidth_check)?;
-        Ok(fields)
-    };
-    results.into_iter().map(fields).collect()
-}
-
-fn as_trials(trials: Vec<(usize, u64)>) -> Vec<Trial> {
-    trials.into_iter().map(|(n_clusters, seed)| Trial { n_clusters, seed }).collect()
+    let x = &input.series;
+    let cost = cost::gak_pairs(x, x) + 1e3 * n_init as f64 * x.count() as f64;
+    let result = control.run(py, cost, &[Some(&input)], || {
+        config.restarts(x.count())?;
+        prepared.or_prepare(|| PreparedKernelKmeans::new(x, &config))?.fit(&config)
+    })?;
+    let fields = outcome_fields(py, result.outcome)?;
+    fields.set_item("labels", result.labels.into_pyarray(py))?;
+    fields.set_item("distances", result.distances.into_pyarray(py))?;
+    fields.set_item("_coefficients", table(py, result.model.coefficients().clone())?)?;
+    fields.set_item("_within", result.model.within().to_vec().into_pyarray(py))?;
+    fields.set_item("support_indices", indices(py, result.support_indices))?;
+    fields.set_item("bandwidth_check", result.bandwidth_check)?;
+    Ok(fields)
 }
 
 pub fn samples(series: &Series) -> Vec<f64> {

@@ -22,7 +22,7 @@ use crate::cluster::kshape::shard::{self, DataShape};
 use crate::cluster::kshape::{assign, init, members, recentre, sign, summary, trim};
 use crate::core::runtime::lock;
 use crate::core::weights::{Weights, check_some_weight};
-use crate::{Error, KShapeConfig, Runtime, SbdOptions};
+use crate::{Error, Runtime, SbdOptions};
 
 /// Evaluates `$body` with `$pass` as the type of the pass that is called `$name`.
 macro_rules! with_pass {
@@ -207,7 +207,6 @@ pub struct Survey {
 pub fn kshape_remote<'py>(
     blocks: Bound<'py, PyAny>,
     survey: Survey,
-    trial: (usize, u64),
     params: Bound<'py, PyAny>,
     init: Option<Input>,
     progress: Option<bool>,
@@ -215,7 +214,6 @@ pub fn kshape_remote<'py>(
     let (py, init) = (params.py(), optional(&init, "init")?);
     let Survey { n_series, n_counted, frame, channels, equal_lengths, has_weight } = survey;
     let config = params.extract::<KShapeParams>()?.config(&init, params.extract()?)?;
-    let config = KShapeConfig { n_clusters: trial.0, seed: trial.1, ..config };
     let restarts = config.restarts(n_series)?;
     check_some_weight(has_weight)?;
     let data_shape = DataShape { n_counted, centroid_length: frame, channels, equal_lengths };
@@ -242,7 +240,7 @@ pub fn kshape_remote<'py>(
     fields.set_item("centroids", samples(&settings.finish(centroids)?).into_pyarray(py))?;
     fields.set_item(
         "sizes",
-        super::indices(py, clusters.iter().map(|cluster| cluster.size).collect()),
+        super::arrays::indices(py, clusters.iter().map(|cluster| cluster.size).collect()),
     )?;
     Ok(fields)
 }

@@ -10,7 +10,7 @@ use crate::core::error::Result;
 use crate::core::matrix::Matrix;
 use crate::core::runtime;
 use crate::core::simd::{add_scaled, dot, vectorized};
-use crate::core::ties::quantize;
+use crate::core::ties::{Ties, quantize};
 use crate::core::weights::Weights;
 
 /// The centres, and the assignment that was measured against them.
@@ -97,7 +97,10 @@ impl<'a> Lloyd<'a> {
         for _ in 0..self.centres.len() {
             let labels = self.labels.iter().copied();
             let Some(empty) = first_empty(labels, self.weights, self.centres.len()) else { break };
-            let Some(far) = farthest(self.distances.iter().copied(), self.weights) else { break };
+            let Some(far) = farthest(self.distances.iter().copied(), self.weights, Ties::Absolute)
+            else {
+                break;
+            };
             self.centres[empty].move_to(vec![far], self.space, self.weights)?;
             self.assign(Some(empty))?;
         }

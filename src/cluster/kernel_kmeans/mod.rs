@@ -7,16 +7,19 @@ mod lloyd;
 mod model;
 mod space;
 
+use std::sync::Arc;
+
 pub use model::KernelModel;
 
 use crate::cluster::partition::check_n_clusters;
-use crate::cluster::restarts::{Outcome, Restarts, Trial};
+use crate::cluster::restarts::{Outcome, Restarts};
 use crate::core::error::{Result, require};
 use crate::core::matrix::check_memory;
 use crate::core::random::RandomPartition;
 use crate::core::series::Series;
 use crate::core::weights::Weights;
-use crate::distance::gak::{BandwidthCheck, sigma_gak};
+use crate::distance::gak::{BandwidthCheck, default_sigma};
+use crate::distance::scaling::Scaling;
 use lloyd::Lloyd;
 use space::Space;
 
@@ -24,8 +27,10 @@ use space::Space;
 #[derive(Debug, Clone)]
 pub struct KernelKmeansConfig<'a> {
     pub n_clusters: usize,
-    /// By default, [`sigma_gak`].
+    /// By default, [`sigma_gak`](crate::sigma_gak).
     pub sigma: Option<f64>,
+    /// By default the series are used as given.
+    pub scaling: Scaling,
     pub n_init: usize,
     pub max_iter: usize,
     /// A run stops when its inertia moves by a smaller share than this.
@@ -44,6 +49,7 @@ impl KernelKmeansConfig<'_> {
         Self {
             n_clusters,
             sigma: None,
+            scaling: Scaling::NONE,
             n_init: 10,
             max_iter: 300,
             tol: 1e-4,
@@ -54,9 +60,8 @@ impl KernelKmeansConfig<'_> {
         }
     }
 
-    fn restarts(&self, trial: Trial, n_series: usize) -> Result<Restarts> {
-        let (Trial { n_clusters: k, seed }, Self { n_init, max_iter, tol, .. }) =
-            (trial, self.clone());
+    pub(crate) fn restarts(&self, n_series: usize) -> Result<Restarts> {
+        let Self { n_clusters: k, n_init, max_iter, tol, seed, .. } = *self;
         check_n_clusters(k, n_series)?;
         let landmarks = self.n_landmarks.unwrap_or(k);
         require!(
@@ -101,60 +106,73 @@ pub fn kernel_kmeans_fd(
     series: &Series,
     config: &KernelKmeansConfig,
 ) -> Result<KernelKmeansResult> {
-    let trial = Trial { n_clusters: config.n_clusters, seed: config.seed };
-    Ok(kernel_kmeans_trials(series, config, &[trial])?.remove(0))
+    config.restarts(series.count())?;
+    PreparedKernelKmeans::new(series, config)?.fit(config)
 }
 
-/// [`kernel_kmeans_fd`] with each trial's number of clusters and seed. The kernel is computed once.
-pub fn kernel_kmeans_trials(
-    series: &Series,
-    config: &KernelKmeansConfig,
-    trials: &[Trial],
-) -> Result<Vec<KernelKmeansResult>> {
-    let n = series.count();
-    let restarts: Vec<_> =
-        trials.iter().map(|&trial| config.restarts(trial, n)).collect::<Result<_>>()?;
-    let weights = Weights::new(config.sample_weight, n)?;
-    let counted: Vec<usize> = (0..n).filter(|&i| weights.get(i) > 0.0).collect();
-    let sigma = match config.sigma {
-        Some(sigma) => sigma,
-        None if counted.len() < n => sigma_gak(&series.select(counted.iter().copied()))?,
-        None => sigma_gak(series)?,
-    };
-    let space = match config.n_landmarks {
-        None => Space::exact(series, sigma)?,
-        Some(count) => Space::nystrom(series, sigma, &counted, count)?,
-    };
-    let support = series.select(space.support());
+/// The kernel of some series, for fits that differ in `n_clusters` or `seed`.
+pub(crate) struct PreparedKernelKmeans {
+    space: Space,
+    sigma: f64,
+    scaling: Scaling,
+    support: Arc<Series<'static>>,
+    /// The series of positive weight.
+    counted: Vec<usize>,
+}
 
-    let start = |seed, k| match config.init {
-        Some(labels) => labels.to_vec(),
-        None => {
-            let (mut labels, partition) =
-                (vec![0; n], RandomPartition::new(seed, counted.len(), k));
-            counted.iter().zip(partition.labels(0)).for_each(|(&i, label)| labels[i] = label);
-            labels
-        }
-    };
-    let best_run = |(&Trial { n_clusters: k, .. }, restarts): (&Trial, Restarts)| {
+impl PreparedKernelKmeans {
+    pub fn new(series: &Series, config: &KernelKmeansConfig) -> Result<Self> {
+        let (n, scaling) = (series.count(), config.scaling.clone());
+        let weights = Weights::new(config.sample_weight, n)?;
+        let counted: Vec<usize> = (0..n).filter(|&i| weights.get(i) > 0.0).collect();
+        scaling.check(series)?;
+        let sigma = config.sigma.map_or_else(|| default_sigma(series, &scaling, &counted), Ok)?;
+        let scaled = scaling.apply(series)?;
+        let space = match config.n_landmarks {
+            None => Space::exact(&scaled, sigma)?,
+            Some(count) => Space::nystrom(&scaled, sigma, &counted, count)?,
+        };
+        let support = Arc::new(series.select(space.support())?);
+        Ok(Self { space, sigma, scaling, support, counted })
+    }
+
+    pub fn fit(&self, config: &KernelKmeansConfig) -> Result<KernelKmeansResult> {
+        let Self { space, counted, .. } = self;
+        let (n, k) = (space.rows.rows(), config.n_clusters);
+        let (restarts, weights) = (config.restarts(n)?, Weights::new(config.sample_weight, n)?);
+        let start = |seed| match config.init {
+            Some(labels) => labels.to_vec(),
+            None => {
+                let (mut labels, partition) =
+                    (vec![0; n], RandomPartition::new(seed, counted.len(), k));
+                counted.iter().zip(partition.labels(0)).for_each(|(&i, label)| labels[i] = label);
+                labels
+            }
+        };
         // The centres of the best run and of the current one, and two copies as coefficients.
         check_memory(k, space.rows.columns, 4 * size_of::<f64>(), "Lower n_clusters.")?;
         let (run, outcome) = restarts.best(n * k < 1 << 20, |seed, convergence| {
-            let run = Lloyd::run(&space, weights, k, start(seed, k), convergence)?;
+            let run = Lloyd::run(space, weights, k, start(seed), convergence)?;
             let inertia = run.inertia();
             Ok((run, inertia))
         })?;
         let (coefficients, within) = run.centres()?;
         let labels: Vec<i64> = run.labels().iter().map(|&label| label as i64).collect();
         let own_labels = config.n_landmarks.is_none().then(|| labels.clone());
+        let model = KernelModel::sharing(
+            self.support.clone(),
+            self.sigma,
+            coefficients,
+            within,
+            own_labels,
+        )?;
         Ok(KernelKmeansResult {
-            model: KernelModel::new(&support, sigma, coefficients, within, own_labels)?,
+            model: model.scaled(self.scaling.clone())?,
             distances: (0..n).map(|i| run.distance(i)).collect(),
             labels,
             outcome,
             support_indices: space.support(),
             bandwidth_check: space.bandwidth_check,
         })
-    };
-    trials.iter().zip(restarts).map(best_run).collect()
+    }
 }

@@ -1,14 +1,15 @@
 //! Fitted centres, applied to new series.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::core::error::{Result, require};
 use crate::core::matrix::Matrix;
 use crate::core::runtime;
 use crate::core::series::Series;
 use crate::core::simd::{dot, vectorized};
-use crate::core::ties::{nearest, quantize};
+use crate::core::ties::{Ties, quantize};
 use crate::distance::gak::{self, Normalizers};
+use crate::distance::scaling::Scaling;
 use crate::distance::tiles::Pairs;
 
 /// The squared norm given to the centre of a cluster that has none. Its coefficients are zero, so
@@ -25,12 +26,14 @@ pub(super) fn squared_distance(norm: f64, inner: f64, within: f64) -> f64 {
 /// The centres of kernel k-means, each a combination of the *support*: the training series or the
 /// landmarks.
 pub struct KernelModel {
-    support: Series<'static>,
+    support: Arc<Series<'static>>,
     sigma: f64,
+    scaling: Scaling,
     coefficients: Matrix,
     within: Vec<f64>,
     support_labels: Option<Vec<i64>>,
-    normalizers: OnceLock<Normalizers>,
+    /// The support once it is scaled, and its kernels with itself.
+    prepared: OnceLock<(Series<'static>, Normalizers)>,
 }
 
 impl KernelModel {
@@ -38,6 +41,17 @@ impl KernelModel {
     /// are the labels of the fit, if the support is the whole training set.
     pub fn new(
         support: &Series,
+        sigma: f64,
+        coefficients: Matrix,
+        within: Vec<f64>,
+        support_labels: Option<Vec<i64>>,
+    ) -> Result<Self> {
+        let support = Arc::new(support.select(0..support.count())?);
+        Self::sharing(support, sigma, coefficients, within, support_labels)
+    }
+
+    pub(super) fn sharing(
+        support: Arc<Series<'static>>,
         sigma: f64,
         coefficients: Matrix,
         within: Vec<f64>,
@@ -52,8 +66,18 @@ impl KernelModel {
             "coefficients",
             "must have a row for each centre and a column for each of the {n} series."
         );
-        let (support, normalizers) = (support.select(0..n), OnceLock::new());
-        Ok(Self { support, sigma, coefficients, within, support_labels, normalizers })
+        let (scaling, prepared) = (Scaling::NONE, OnceLock::new());
+        Ok(Self { support, sigma, scaling, coefficients, within, support_labels, prepared })
+    }
+
+    /// The model with the scaling that its fit applied, to the support and to new series alike.
+    pub fn scaled(self, scaling: Scaling) -> Result<Self> {
+        scaling.check(&self.support)?;
+        Ok(Self { scaling, prepared: OnceLock::new(), ..self })
+    }
+
+    pub fn scaling(&self) -> &Scaling {
+        &self.scaling
     }
 
     pub fn support(&self) -> &Series<'static> {
@@ -75,13 +99,13 @@ impl KernelModel {
     pub fn predict(&self, series: &Series) -> Result<Vec<i64>> {
         // Beside saving the whole Gram matrix again, this keeps the fit's verdict on centres that
         // are equally near within the kernel's error.
-        if let Some(labels) = self.support_labels.as_ref().filter(|_| *series == self.support) {
+        if let Some(labels) = self.support_labels.as_ref().filter(|_| *series == *self.support) {
             return Ok(labels.clone());
         }
         let mut labels = Vec::with_capacity(series.count());
         self.stream(series, |rows| {
             let rows = rows.chunks(self.within.len());
-            labels.extend(rows.map(|row| nearest(row.iter().copied()) as i64));
+            labels.extend(rows.map(|row| Ties::Absolute.nearest(row.iter().copied()) as i64));
         })?;
         Ok(labels)
     }
@@ -98,19 +122,22 @@ impl KernelModel {
     /// Hands over the distances of one block of series after another.
     fn stream(&self, series: &Series, mut take: impl FnMut(&[f64])) -> Result<()> {
         series.require_channels(self.support.channels())?;
-        if self.normalizers.get().is_none() {
-            self.normalizers.set(Normalizers::new(&self.support, self.sigma)?).ok();
+        if self.prepared.get().is_none() {
+            let all: Vec<usize> = (0..self.support.count()).collect();
+            let support = self.scaling.select(&self.support, &all)?;
+            let normalizers = Normalizers::new(&support, self.sigma)?;
+            self.prepared.set((support, normalizers)).ok();
         }
-        let of_support = self.normalizers.get().expect("it was set above");
+        let (support, of_support) = self.prepared.get().expect("it was set above");
         let (n, width) = (series.count(), self.support.count());
-        let block = ((1 << 22) / width.max(series.size() / n)).max(64);
+        let block = ((1 << 22) / width.max(series.size() / n).max(support.size() / width)).max(64);
         runtime::begin("series", n);
         for first in (0..n).step_by(block) {
-            let part = series.select(first..n.min(first + block));
-            let of_part =
-                Normalizers::new(&part, self.sigma).map_err(|error| error.offset(first))?;
+            let indices: Vec<usize> = (first..n.min(first + block)).collect();
+            let part = self.scaling.select(series, &indices)?;
+            let of_part = Normalizers::new(&part, self.sigma)?;
             let mut kernels = Matrix::zeros(part.count(), width, "Fit with n_landmarks.")?;
-            let pairs = Pairs::new(&part, Some(&self.support))?;
+            let pairs = Pairs::new(&part, Some(support))?;
             runtime::unwatched(|| gak::fill(&mut kernels, pairs, &of_part, of_support))?;
             runtime::advance(part.count());
             let distances = runtime::map(kernels.values.chunks(64 * width), |rows| {

@@ -45,11 +45,11 @@ impl Space {
         check_memory(series.count(), count.min(counted.len()), size_of::<f64>(), remedy)?;
         let drawn: Vec<_> =
             random_subset(SAMPLE_SEED, counted.len(), count).iter().map(|&i| counted[i]).collect();
-        let among = gram(&series.select(drawn.iter().copied()), None, sigma, remedy)?;
+        let among = gram(&series.select(drawn.iter().copied())?, None, sigma, remedy)?;
         let (pivots, factor) = pivoted_cholesky(&among)?;
         let indices: Vec<usize> = pivots.iter().map(|&pivot| drawn[pivot]).collect();
 
-        let mut rows = gram(series, Some(&series.select(indices.iter().copied())), sigma, remedy)?;
+        let mut rows = gram(series, Some(&series.select(indices.iter().copied())?), sigma, remedy)?;
         let (bandwidth_check, width) = (BandwidthCheck::of(&rows), rows.columns);
         let block = (1 << 22) / (width * width) + 1;
         let norms = runtime::map(rows.values.chunks_mut(block * width), |rows| {

@@ -1,4 +1,4 @@
-//! k-medoids on the shape-based distance: the centres are series of the input.
+//! k-medoids on any distance: the centres are series of the input.
 //!
 //! [`pam`] searches the matrix of all distances or, with a sample, that of the sample alone. A
 //! sample's medoids are then improved and judged on all the series, in [`clara`].
@@ -10,17 +10,19 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use crate::cluster::partition::check_n_clusters;
-use crate::cluster::restarts::{Outcome, Restarts, Trial};
+use crate::cluster::restarts::{Outcome, Restarts};
 use crate::core::error::{Result, require};
-use crate::core::random::{SAMPLE_SEED, purpose, random_words};
+use crate::core::random::priority_sample;
 use crate::core::runtime::{self, lock};
 use crate::core::series::Series;
 use crate::core::weights::Weights;
-use crate::distance::sbd::shapes::Shapes;
-use crate::distance::sbd::{Assignment, SbdModel, SbdOptions, distance_matrix};
+use crate::distance::sbd::SbdOptions;
+use crate::distance::traits::Metric;
+use crate::search::matrix::matrix_or_remedy;
+use crate::search::model::{Assignment, Model};
 use clara::{Clara, Clustering};
 
-/// The options of [`sbd_kmedoids`].
+/// The options of [`kmedoids`] and [`sbd_kmedoids`].
 #[derive(Debug, Clone)]
 pub struct KMedoidsConfig<'a> {
     pub n_clusters: usize,
@@ -31,6 +33,7 @@ pub struct KMedoidsConfig<'a> {
     /// Chooses the medoids within a sample of this many series, for memory linear in `n`.
     pub sample_size: Option<usize>,
     pub sample_weight: Option<&'a [f64]>,
+    /// Read by [`sbd_kmedoids`] alone.
     pub sbd: SbdOptions,
 }
 
@@ -48,12 +51,21 @@ impl KMedoidsConfig<'_> {
             sbd,
         }
     }
+
+    pub(crate) fn restarts(&self, n_series: usize) -> Result<Restarts> {
+        let Self { n_clusters: k, n_init, max_iter, seed, .. } = *self;
+        let restarts = Restarts { n_init, max_iter, tol: 0.0, seed }.checked()?;
+        check_n_clusters(k, n_series)?;
+        let size = self.sample_size.unwrap_or(k);
+        require!(size >= k, "sample_size", "must be at least n_clusters, {k}, got {size}.");
+        Ok(restarts)
+    }
 }
 
 /// The best run of k-medoids.
 pub struct KMedoidsResult {
     /// The medoids as they were given, and what they say of new series.
-    pub model: SbdModel,
+    pub model: Model,
     pub medoid_indices: Vec<usize>,
     pub assignment: Assignment,
     pub outcome: Outcome,
@@ -67,89 +79,81 @@ impl KMedoidsResult {
 }
 
 /// Clusters series around the members that represent them best.
-pub fn sbd_kmedoids(series: &Series, config: &KMedoidsConfig) -> Result<KMedoidsResult> {
-    let trial = Trial { n_clusters: config.n_clusters, seed: config.seed };
-    Ok(sbd_kmedoids_trials(series, config, &[trial])?.remove(0))
+pub fn kmedoids(
+    series: &Series,
+    metric: &Metric,
+    config: &KMedoidsConfig,
+) -> Result<KMedoidsResult> {
+    config.restarts(series.count())?;
+    PreparedKMedoids::new(series, metric, config)?.fit(series, config)
 }
 
-/// [`sbd_kmedoids`] with each trial's number of clusters and seed. The distances are computed once.
-pub fn sbd_kmedoids_trials(
-    series: &Series,
-    config: &KMedoidsConfig,
-    trials: &[Trial],
-) -> Result<Vec<KMedoidsResult>> {
-    let KMedoidsConfig { n_init, max_iter, seed, sbd, .. } = *config;
-    let restarts = Restarts { n_init, max_iter, tol: 0.0, seed }.checked()?;
-    let sample_size = config.sample_size.unwrap_or(usize::MAX);
-    for &Trial { n_clusters: k, .. } in trials {
-        check_n_clusters(k, series.count())?;
-        require!(
-            sample_size >= k,
-            "sample_size",
-            "must be at least n_clusters, {k}, got {sample_size}."
-        );
-    }
-    sbd.check(series, series)?;
-    let weights = shaped_weights(series, Weights::new(config.sample_weight, series.count())?)?;
-    let (sample, sample_weights) = priority_sample(&weights, sample_size);
-    let is_sampled = sample.len() < weights.iter().filter(|&&weight| weight > 0.0).count();
-    let weights = Weights::of_part(Some(&weights), series.count())?;
+/// [`kmedoids`] by the shape-based distance.
+pub fn sbd_kmedoids(series: &Series, config: &KMedoidsConfig) -> Result<KMedoidsResult> {
+    kmedoids(series, &config.sbd.into(), config)
+}
 
-    let remedy = match config.sample_size {
-        None => "Pass sample_size, 1000 say, for memory linear in the number of series.",
-        Some(_) => "Lower sample_size.",
-    };
-    let matrix = (!sample.is_empty())
-        .then(|| distance_matrix(&series.select(sample.iter().copied()), None, sbd, remedy))
-        .transpose()?;
-    let whole = Clara { series, weights, options: sbd };
-    let best_run = |&Trial { n_clusters: k, seed }: &Trial| {
+/// The distances that are searched, for fits that differ in `n_clusters` or `seed`.
+pub(crate) struct PreparedKMedoids {
+    metric: Metric,
+    /// Zero for a series without a shape too.
+    weights: Vec<f64>,
+    sample: Vec<usize>,
+    sample_weights: Vec<f64>,
+    /// Of the sample, or `None` if the input is that matrix.
+    distances: Option<Vec<f64>>,
+}
+
+impl PreparedKMedoids {
+    pub fn new(series: &Series, metric: &Metric, config: &KMedoidsConfig) -> Result<Self> {
+        metric.check(series, series)?;
+        let weights = Weights::new(config.sample_weight, series.count())?;
+        let weights = metric.scaling().shaped_weights(series, weights)?;
+        let (sample, sample_weights) =
+            priority_sample(&weights, config.sample_size.unwrap_or(usize::MAX));
+        let remedy = match config.sample_size {
+            None => "Pass sample_size, 1000 say, for memory linear in the number of series.",
+            Some(_) => "Lower sample_size.",
+        };
+        let compare = |series: &Series| {
+            matrix_or_remedy(series, None, metric, remedy).map(|found| found.values)
+        };
+        let distances = match sample.len() {
+            0 => Some(Vec::new()),
+            size if size < series.count() => {
+                Some(compare(&series.select(sample.iter().copied())?)?)
+            }
+            _ if metric.given_matrix(series).is_some() => None,
+            _ => Some(compare(series)?),
+        };
+        Ok(Self { metric: metric.clone(), weights, sample, sample_weights, distances })
+    }
+
+    /// `series` are those that it was prepared for.
+    pub fn fit(&self, series: &Series, config: &KMedoidsConfig) -> Result<KMedoidsResult> {
+        let (k, restarts) = (config.n_clusters, config.restarts(series.count())?);
+        let distances =
+            self.distances.as_deref().or(self.metric.given_matrix(series)).unwrap_or_default();
+        let is_sampled =
+            self.sample.len() < self.weights.iter().filter(|&&weight| weight > 0.0).count();
+        let weights = Weights::of_part(Some(&self.weights), series.count())?;
+        let clara = Clara { series, weights, metric: &self.metric };
         // Restarts often agree on a sample, and then share the work on the whole set.
         let improved = Mutex::new(HashMap::new());
-        let run = |seed, convergence: &mut _| {
-            let (found, loss) =
-                pam::search(matrix.as_ref(), &sample_weights, k, seed, convergence)?;
-            let medoids: Vec<usize> = found.into_iter().map(|place| sample[place]).collect();
+        let (medoids, outcome) = restarts.best(!is_sampled, |seed, convergence| {
+            let (found, loss) = pam::search(distances, &self.sample_weights, k, seed, convergence)?;
+            let medoids: Vec<usize> = found.into_iter().map(|place| self.sample[place]).collect();
             if !is_sampled {
                 return Ok((medoids, loss));
             }
             if !lock(&improved).contains_key(&medoids) {
-                let fit = runtime::unwatched(|| whole.improve(whole.around(medoids.clone(), k)?))?;
+                let fit = runtime::unwatched(|| clara.improve(clara.around(medoids.clone(), k)?))?;
                 lock(&improved).insert(medoids.clone(), (fit.medoids, fit.inertia));
             }
             Ok(lock(&improved)[&medoids].clone())
-        };
-        let (medoids, outcome) = Restarts { seed, ..restarts }.best(!is_sampled, run)?;
-        let Clustering { model, medoids, assignment, inertia } = whole.around(medoids, k)?;
+        })?;
+        let Clustering { model, medoids, assignment, inertia } = clara.around(medoids, k)?;
         let outcome = Outcome { inertia, ..outcome };
         Ok(KMedoidsResult { model, medoid_indices: medoids, assignment, outcome })
-    };
-    trials.iter().map(best_run).collect()
-}
-
-/// The weights, with zero for each constant series.
-fn shaped_weights(series: &Series, weights: Weights) -> Result<Vec<f64>> {
-    let blocks = runtime::map(series.blocks(), |block| {
-        Ok(Shapes::of(series, block.clone(), false)?.weights(weights, block.start))
-    })?;
-    Ok(blocks.concat())
-}
-
-/// At most `size` series of positive weight, heavy ones first, with weights that make the sample's
-/// sums unbiased (Duffield, Lund and Thorup, JACM 2007). The sample does not depend on the seed, so
-/// that one matrix serves every restart and any restart can be replayed alone.
-fn priority_sample(weights: &[f64], size: usize) -> (Vec<usize>, Vec<f64>) {
-    let counted = weights.iter().enumerate().filter(|&(_, &weight)| weight > 0.0);
-    let priority = |((index, weight), word): ((usize, &f64), u64)| {
-        (weight / (word as f64 + 1.0) * u64::MAX as f64, index)
-    };
-    let mut ranked: Vec<(f64, usize)> =
-        counted.zip(random_words(SAMPLE_SEED, purpose::SAMPLE, 0)).map(priority).collect();
-    let mut threshold = 0.0;
-    if size < ranked.len() {
-        threshold = ranked.select_nth_unstable_by(size, |a, b| b.0.total_cmp(&a.0)).1.0;
-        ranked.truncate(size);
-        ranked.sort_unstable_by_key(|&(_, index)| index);
     }
-    ranked.into_iter().map(|(_, index)| (index, weights[index].max(threshold))).unzip()
 }

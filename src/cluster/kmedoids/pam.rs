@@ -8,7 +8,6 @@ use fearless_simd::{f64x8, prelude::*};
 use crate::cluster::partition::fingerprint;
 use crate::cluster::restarts::Convergence;
 use crate::core::error::Result;
-use crate::core::matrix::Matrix;
 use crate::core::random::random_subset;
 use crate::core::runtime;
 use crate::core::simd::{LANES, vectorized};
@@ -16,21 +15,18 @@ use crate::core::simd::{LANES, vectorized};
 /// A change in loss below this share of the sums that it comes from is rounding.
 const ROUNDING: f64 = 1e-13;
 
-/// Farther than any SBD: the distance to the second medoid where there is only one.
-const FAR: f64 = 4.0;
-
 /// Searches from random medoids until no swap gains. Returns them in order, with their loss.
 pub(super) fn search(
-    distances: Option<&Matrix>,
+    distances: &[f64],
     weights: &[f64],
     n_clusters: usize,
     seed: u64,
     convergence: &mut Convergence,
 ) -> Result<(Vec<usize>, f64)> {
-    let Some(distances) = distances else {
+    if distances.is_empty() {
         convergence.record(0, 0.0);
         return Ok((Vec::new(), 0.0));
-    };
+    }
     let n = weights.len();
     let mut pam = Pam::new(distances, weights, random_subset(seed, n, n_clusters))?;
     let mut tried_since_swap = 0;
@@ -54,7 +50,9 @@ pub(super) fn search(
 }
 
 struct Pam<'a> {
-    distances: &'a Matrix,
+    distances: &'a [f64],
+    /// The distance to a medoid that is not there: farther than any real one.
+    far: f64,
     weights: &'a [f64],
     medoids: Vec<usize>,
     nearest: Ranked,
@@ -74,25 +72,35 @@ struct Ranked {
 }
 
 impl<'a> Pam<'a> {
-    fn new(distances: &'a Matrix, weights: &'a [f64], medoids: Vec<usize>) -> Result<Self> {
+    fn new(distances: &'a [f64], weights: &'a [f64], medoids: Vec<usize>) -> Result<Self> {
         let (n, k) = (weights.len(), medoids.len());
-        let nearest = Ranked { slots: vec![0; n], distances: vec![FAR; n] };
+        // A lone medoid has no second, and pricing a swap needs a finite distance in its place.
+        let far = match k {
+            1 => 2.0 * distances.iter().copied().fold(f64::MIN_POSITIVE, f64::max),
+            _ => f64::INFINITY,
+        };
+        let nearest = Ranked { slots: vec![0; n], distances: vec![far; n] };
         let (second, removal, refunds) = (nearest.clone(), vec![0.0; k], vec![[0.0; LANES]; k]);
         let mut pam =
-            Self { distances, weights, medoids, nearest, second, loss: 0.0, removal, refunds };
+            Self { distances, far, weights, medoids, nearest, second, loss: 0.0, removal, refunds };
         for slot in 0..k {
             runtime::check()?;
-            let row = distances.row(pam.medoids[slot]);
+            let row = pam.row(pam.medoids[slot]);
             row.iter().enumerate().for_each(|(point, &distance)| pam.offer(point, slot, distance));
         }
         pam.reprice();
         Ok(pam)
     }
 
+    #[inline(always)]
+    fn row(&self, point: usize) -> &'a [f64] {
+        &self.distances[point * self.weights.len()..][..self.weights.len()]
+    }
+
     /// The medoid that is best swapped for `candidate`, the first of equals, if any swap gains.
     #[inline(always)]
     fn best_swap<S: Simd>(&mut self, simd: S, candidate: usize) -> Option<usize> {
-        let row = self.distances.row(candidate);
+        let row = self.row(candidate);
         self.refunds.fill([0.0; LANES]);
         let mut gains = f64x8::splat(simd, 0.0);
         for start in (0..row.len()).step_by(LANES) {
@@ -122,11 +130,12 @@ impl<'a> Pam<'a> {
 
     fn swap(&mut self, slot: usize, candidate: usize) {
         self.medoids[slot] = candidate;
-        for (point, &distance) in self.distances.row(candidate).iter().enumerate() {
+        for (point, &distance) in self.row(candidate).iter().enumerate() {
             if self.nearest.slots[point] == slot as u32 || self.second.slots[point] == slot as u32 {
-                (self.nearest.distances[point], self.second.distances[point]) = (FAR, FAR);
+                (self.nearest.distances[point], self.second.distances[point]) =
+                    (self.far, self.far);
                 for slot in 0..self.medoids.len() {
-                    self.offer(point, slot, self.distances.row(self.medoids[slot])[point]);
+                    self.offer(point, slot, self.row(self.medoids[slot])[point]);
                 }
             } else {
                 self.offer(point, slot, distance);

@@ -4,19 +4,28 @@ use fearless_simd::{f64x8, prelude::*};
 
 use crate::core::error::Result;
 use crate::core::random::{SAMPLE_SEED, random_subset};
-use crate::core::runtime;
-use crate::core::series::Series;
+use crate::core::series::{Series, middle_two};
 use crate::core::simd::{LANES, vectorized};
+use crate::core::{memory, runtime};
+use crate::distance::scaling::Scaling;
 
 const SAMPLE_SIZE: usize = 128;
 
 /// The median non-zero Euclidean distance between the series of a fixed sample, stretched to their
 /// median length; 1 if all series are the same.
 pub fn sigma_gak(series: &Series) -> Result<f64> {
-    let sample = random_subset(SAMPLE_SEED, series.count(), SAMPLE_SIZE);
-    let (low, high) = middle_two((0..series.count()).map(|index| series.length(index)).collect());
-    let length = low.midpoint(high);
-    let rows = runtime::map(sample, |index| stretched(series, index, length))?;
+    default_sigma(series, &Scaling::NONE, &(0..series.count()).collect::<Vec<_>>())
+}
+
+/// [`sigma_gak`] of the series that count, once they are scaled.
+pub(crate) fn default_sigma(series: &Series, scaling: &Scaling, counted: &[usize]) -> Result<f64> {
+    scaling.check(series)?;
+    let length = scaling.length.unwrap_or_else(|| series.median_length(counted.iter().copied()));
+    let scaling = Scaling { length: Some(length), ..scaling.clone() };
+    let stretched = |index: usize| scaling.reader(series).read(index).map(<[f64]>::to_vec);
+    let sample = random_subset(SAMPLE_SEED, counted.len(), SAMPLE_SIZE);
+    memory::check(sample.len() * length * series.channels() * size_of::<f64>())?;
+    let rows = runtime::map(sample, |place| stretched(counted[place]))?;
     let unit = rows.iter().map(|row| largest_difference(row, &rows[0])).fold(0.0, f64::max);
     let mut distances = Vec::new();
     if unit > 0.0 {
@@ -24,9 +33,9 @@ pub fn sigma_gak(series: &Series) -> Result<f64> {
         distances = runtime::map(0..rows.len(), to_earlier)?.concat();
     } else {
         // The sample is one series many times over, so any that differs from it is worth finding.
-        for index in 0..series.count() {
+        for &index in counted {
             runtime::check()?;
-            let row = stretched(series, index, length)?;
+            let row = stretched(index)?;
             distances.extend(distances_to(&row, &rows[..1], largest_difference(&row, &rows[0])));
         }
     }
@@ -37,33 +46,6 @@ pub fn sigma_gak(series: &Series) -> Result<f64> {
     // Positive numbers are in the order of their bits, which are quicker to compare.
     let (low, high) = middle_two(distances.into_iter().map(f64::to_bits).collect());
     Ok(f64::from_bits(low).midpoint(f64::from_bits(high)).clamp(f64::MIN_POSITIVE, f64::MAX))
-}
-
-/// The two values whose midpoint is the median.
-fn middle_two<T: Ord + Copy>(mut values: Vec<T>) -> (T, T) {
-    let count = values.len();
-    let (below, &mut high, _) = values.select_nth_unstable(count / 2);
-    let low = below.iter().max().filter(|_| count.is_multiple_of(2));
-    (*low.unwrap_or(&high), high)
-}
-
-/// A series interpolated linearly at `length` evenly spaced points.
-fn stretched(series: &Series, index: usize, length: usize) -> Result<Vec<f64>> {
-    let own = series.length(index);
-    let mut row = vec![0.0; own * series.channels()];
-    series.read(index, &mut row)?;
-    if own == length {
-        return Ok(row);
-    }
-    let at = |channel: &[f64], point: usize| {
-        let position = (point * (own - 1)) as f64 / (length - 1).max(1) as f64;
-        let (before, after) = (channel[position as usize], channel[position.ceil() as usize]);
-        before + position.fract() * (after - before)
-    };
-    Ok(row
-        .chunks(own)
-        .flat_map(|channel| (0..length).map(move |point| at(channel, point)))
-        .collect())
 }
 
 fn largest_difference(x: &[f64], y: &[f64]) -> f64 {

@@ -31,19 +31,14 @@ impl SbdOptions {
     /// Checks that `series` can be compared with one another and with `others`.
     pub(crate) fn check(&self, series: &Series, others: &Series) -> Result<()> {
         series.require_channels(others.channels())?;
-        let expected = others.length(0);
-        for index in 0..series.count() {
-            let problem = match series.length(index) {
-                1 => "has length 1, and so no shape. SBD needs at least 2 steps.".to_owned(),
-                length if self.circular && length != expected => format!(
-                    "has length {length}, but circular=True needs equal lengths ({expected}). \
-                     Stretch the series with as_series(..., resample={expected})."
-                ),
-                _ => continue,
-            };
-            return Err(series.fault(index, problem));
+        if let Some(index) = (0..series.count()).find(|&index| series.length(index) == 1) {
+            let problem = "has length 1, and so no shape. SBD needs at least 2 steps.";
+            return Err(series.fault(index, problem.to_owned()));
         }
-        Ok(())
+        match self.circular {
+            true => series.require_length(others.length(0), "circular=True"),
+            false => Ok(()),
+        }
     }
 }
 

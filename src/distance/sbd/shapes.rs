@@ -7,7 +7,7 @@ use crate::core::runtime;
 use crate::core::series::Series;
 use crate::core::simd::{Aligned, LANES, prefetch};
 use crate::core::weights::Weights;
-use crate::distance::normalize::{Normalizer, Target};
+use crate::distance::normalize::{ChannelScale, Normalizer, Target};
 
 /// The zeros before and after each channel, so that a loop over whole vectors needs no tail.
 pub(crate) const MARGIN: usize = LANES;
@@ -46,13 +46,13 @@ impl Shapes {
     pub fn of(
         series: &Series,
         indices: impl IntoIterator<Item = usize, IntoIter: Clone>,
-        shared_scale: bool,
+        scale: impl Into<ChannelScale>,
     ) -> Result<Self> {
         let (indices, channels) = (indices.into_iter(), series.channels());
         let size: usize = indices.clone().map(|i| stride(series.length(i)) * channels).sum();
         let mut values = Aligned::try_zeros(size + 2 * MARGIN)?;
         let mut entries = Vec::with_capacity(indices.size_hint().0);
-        let mut normalizer = Normalizer::new(shared_scale, Target::UnitNorm);
+        let mut normalizer = Normalizer::new(scale, Target::UnitNorm);
         let (mut start, mut row) = (0, Vec::new());
         for index in indices {
             runtime::check()?;

@@ -1,51 +1,12 @@
-//! SBD between all pairs.
+//! The pairs of one tile, ready to be correlated.
 
 use super::options::{Alignment, SbdOptions};
 use super::screen::{Curve, Screen, Side};
 use super::shapes::Shapes;
 use super::spectra::{MagnitudeBound, Plan, Spectra};
 use crate::core::error::Result;
-use crate::core::matrix::Matrix;
-use crate::core::series::Series;
-use crate::distance::tiles::Pairs;
-
-/// A tile transforms its series itself, which is a small share of this many rows or columns.
-pub(super) const TILE_SIDE: usize = 384;
-
-/// The distance from each series of `x` to each of `y`, or to each of `x`.
-pub fn sbd_distance_matrix(x: &Series, y: Option<&Series>, options: SbdOptions) -> Result<Matrix> {
-    let remedy = "Use sbd_neighbors, or compare a part of the series at a time.";
-    distance_matrix(x, y, options, remedy)
-}
-
-pub(crate) fn distance_matrix(
-    x: &Series,
-    y: Option<&Series>,
-    options: SbdOptions,
-    remedy: &'static str,
-) -> Result<Matrix> {
-    let pairs = checked_pairs(x, y, options)?;
-    let mut matrix = Matrix::zeros(x.count(), pairs.columns().count(), remedy)?;
-    pairs.fill(&mut matrix, TILE_SIDE, 0.0, |tile, cells| {
-        let mut comparison = Comparison::new(x, tile.rows, pairs.columns(), tile.columns, options)?;
-        for (row, cells) in cells.chunks_mut(tile.columns.len()).enumerate() {
-            let columns = tile.first_column(row)..cells.len();
-            comparison.row(row, columns, |column, pair| cells[column] = pair.best().distance)?;
-        }
-        Ok(())
-    })?;
-    Ok(matrix)
-}
-
-pub(super) fn checked_pairs<'a>(
-    x: &'a Series,
-    y: Option<&'a Series>,
-    options: SbdOptions,
-) -> Result<Pairs<'a>> {
-    options.check(x, x)?;
-    y.map_or(Ok(()), |y| options.check(y, x))?;
-    Pairs::new(x, y)
-}
+use crate::distance::normalize::ChannelScale;
+use crate::distance::tiles::Tile;
 
 /// The rows and columns of one tile, ready to be correlated.
 pub(super) struct Comparison {
@@ -84,19 +45,13 @@ impl Screened<'_> {
 }
 
 impl Comparison {
-    pub fn new(
-        x: &Series,
-        rows: &[usize],
-        y: &Series,
-        columns: &[usize],
-        options: SbdOptions,
-    ) -> Result<Self> {
-        let x = Shapes::of(x, rows.iter().copied(), options.shared_scale)?;
-        let y = Shapes::of(y, columns.iter().copied(), options.shared_scale)?;
+    pub fn new(tile: &Tile, options: SbdOptions, scale: &ChannelScale) -> Result<Self> {
+        let x = Shapes::of(tile.x, tile.rows.iter().copied(), scale.clone())?;
+        let y = Shapes::of(tile.y, tile.columns.iter().copied(), scale.clone())?;
         let plan = Plan::new(x.longest(), y.longest(), x.channels(), options);
         let (x_spectra, y_spectra) = (plan.x_spectra(&x)?, plan.y_spectra(&y)?);
         let bound = MagnitudeBound::new(&plan, x_spectra.width());
-        let screen = Screen::new(&plan, columns.len());
+        let screen = Screen::new(&plan, tile.columns.len());
         Ok(Self { x: (x, x_spectra), y: (y, y_spectra), bound, screen, varying: Vec::new() })
     }
 
