@@ -140,8 +140,10 @@ def main(path, count):
         assert all(-1 <= label < len(result.sizes) for label in labels)
         result.save(path)
         if damage is scrambled:  # Checksums leave no damage to the contents unseen.
-            assert opened(path.read_bytes())[0] == opened(original)[0]
-            np.testing.assert_equal(opened(path.read_bytes())[1], opened(original)[1])
+            resaved = opened(path.read_bytes())
+            path.write_bytes(original)
+            sc.load(path).save(path)
+            np.testing.assert_equal(resaved, opened(path.read_bytes()))
     print(loaded, count - loaded)
 
 

@@ -201,9 +201,9 @@ def test_truncated_and_foreign_files_are_refused(path):
 
 def test_a_later_format_asks_for_an_upgrade(path):
     np.savez(
-        file := io.BytesIO(), shapeclust=np.frombuffer(json.dumps({"format": 2}).encode(), "B")
+        file := io.BytesIO(), shapeclust=np.frombuffer(json.dumps({"format": 3}).encode(), "B")
     )
-    assert_refused(file.getvalue(), path, "format 2.*Upgrade")
+    assert_refused(file.getvalue(), path, "format 3.*Upgrade")
 
 
 @pytest.mark.parametrize(

@@ -4,26 +4,29 @@ import importlib
 from typing import TYPE_CHECKING
 
 from shapeclust import _core, datasets
-from shapeclust.cluster import kernel_kmeans_fd, kshape_fd, sbd_kmedoids
 from shapeclust.distances import (
-    Alignment,
     Neighbors,
-    gak,
-    gak_gram_matrix,
-    ncc,
-    sbd,
+    distance,
+    distance_matrix,
+    neighbors,
     sbd_distance_matrix,
     sbd_neighbors,
-    shape_extraction,
-    sigma_gak,
-    z_normalize,
 )
+from shapeclust.kernel import gak, gak_gram_matrix, sigma_gak
+from shapeclust.loading import load
+from shapeclust.methods.hierarchical import HierarchicalResult, hierarchical
+from shapeclust.methods.kernel_kmeans import KernelKmeansResult, kernel_kmeans_fd
+from shapeclust.methods.kmeans import KMeansResult, kmeans
+from shapeclust.methods.kmedoids import KMedoidsResult, kmedoids, sbd_kmedoids
+from shapeclust.methods.kshape import KShapeResult, kshape_fd
+from shapeclust.methods.spectral import SpectralResult, sbd_spectral
+from shapeclust.metrics import GAK, SBD, Euclidean
 from shapeclust.reading import as_series
-from shapeclust.results import Assignment, KernelKmeansResult, KMedoidsResult, KShapeResult
+from shapeclust.results import Assignment
 from shapeclust.selection import KChoice, choose_k
 from shapeclust.series import SeriesSet
-from shapeclust.spectral import SpectralResult, sbd_spectral
-from shapeclust.storage import load
+from shapeclust.shapes import Alignment, ncc, sbd, shape_extraction, z_normalize
+from shapeclust.silhouettes import silhouette
 
 if TYPE_CHECKING:
     from shapeclust import dask as dask
@@ -41,9 +44,14 @@ else:
 __version__ = _core.VERSION
 
 __all__ = [
+    "GAK",
+    "SBD",
     "Alignment",
     "Assignment",
+    "Euclidean",
+    "HierarchicalResult",
     "KChoice",
+    "KMeansResult",
     "KMedoidsResult",
     "KShapeResult",
     "KernelKmeansResult",
@@ -53,12 +61,18 @@ __all__ = [
     "as_series",
     "choose_k",
     "datasets",
+    "distance",
+    "distance_matrix",
     "gak",
     "gak_gram_matrix",
+    "hierarchical",
     "kernel_kmeans_fd",
+    "kmeans",
+    "kmedoids",
     "kshape_fd",
     "load",
     "ncc",
+    "neighbors",
     "sbd",
     "sbd_distance_matrix",
     "sbd_kmedoids",
@@ -66,5 +80,6 @@ __all__ = [
     "sbd_spectral",
     "shape_extraction",
     "sigma_gak",
+    "silhouette",
     "z_normalize",
 ]

@@ -5,25 +5,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust.dask.survey import Survey
+from shapeclust.metrics import Metric, ScaledMetric
 from shapeclust.series import SeriesSet
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Ints: TypeAlias = NDArray[np.int64]
 _Control: TypeAlias = tuple[int | None, bool | None]
 _Params: TypeAlias = Mapping[str, Any]
-_Trials: TypeAlias = Sequence[tuple[int, int]]
 
 VERSION: str
 
 def z_normalize(x: SeriesSet, shared_scale: bool, control: _Control) -> _Floats: ...
 def ncc(x: SeriesSet, y: SeriesSet, normalization: str, shared_scale: bool) -> _Floats: ...
 def sbd(x: SeriesSet, y: SeriesSet, options: _Params) -> tuple[float, int]: ...
-def sbd_distance_matrix(
-    x: SeriesSet, y: SeriesSet | None, options: _Params, control: _Control
+def distance_matrix(
+    x: SeriesSet, y: SeriesSet | None, metric: Metric, are_single: bool, control: _Control
 ) -> _Floats: ...
-def sbd_neighbors(
-    x: SeriesSet, n_neighbors: int, queries: SeriesSet | None, options: _Params, control: _Control
+def condensed_matrix(x: SeriesSet, metric: Metric, control: _Control) -> _Floats: ...
+def merge_medoids(condensed: _Floats, merges: _Ints, control: _Control) -> _Ints: ...
+def neighbors(
+    x: SeriesSet, n_neighbors: int, queries: SeriesSet | None, metric: Metric, control: _Control
 ) -> tuple[_Floats, _Ints]: ...
+def silhouettes(
+    x: SeriesSet,
+    labellings: Sequence[_Ints],
+    queries: _Ints,
+    reference: tuple[_Ints, _Floats],
+    metric: Metric,
+    control: _Control,
+) -> list[_Floats]: ...
+def check_distances(x: SeriesSet, is_queries: bool, symmetric: bool, control: _Control) -> None: ...
+def have_shape(x: SeriesSet, metric: Metric, control: _Control) -> NDArray[np.bool_]: ...
+def scale(x: SeriesSet, scaling: ScaledMetric, control: _Control) -> _Floats: ...
+def channel_scales(
+    x: SeriesSet, sample_weight: _Floats | None, control: _Control
+) -> list[tuple[float, float]]: ...
+def check_weights(weights: _Floats, n_series: int) -> None: ...
+def priority_sample(weights: _Floats, size: int) -> tuple[_Ints, _Floats]: ...
 def shape_extraction(
     x: SeriesSet,
     reference: SeriesSet | None,
@@ -31,50 +49,67 @@ def shape_extraction(
     options: _Params,
     control: _Control,
 ) -> _Floats: ...
-def sigma_gak(x: SeriesSet, control: _Control) -> float: ...
+def sigma_gak(x: SeriesSet, scaling: ScaledMetric, counted: _Ints, control: _Control) -> float: ...
 def gak_gram_matrix(
     x: SeriesSet, y: SeriesSet | None, sigma: float, control: _Control
 ) -> tuple[_Floats, tuple[float, float] | None]: ...
+
+@final
+class Prepared: ...
+
 def kshape(
     x: SeriesSet,
-    trials: _Trials,
+    prepared: Prepared,
     params: _Params,
     init: SeriesSet | None,
     sample_weight: _Floats | None,
     control: _Control,
-) -> list[dict[str, Any]]: ...
+) -> dict[str, Any]: ...
+def kmeans(
+    x: SeriesSet,
+    metric: Metric,
+    params: _Params,
+    init: SeriesSet | None,
+    sample_weight: _Floats | None,
+    control: _Control,
+) -> dict[str, Any]: ...
 def kmedoids(
-    x: SeriesSet, trials: _Trials, params: _Params, sample_weight: _Floats | None, control: _Control
-) -> list[dict[str, Any]]: ...
+    x: SeriesSet,
+    prepared: Prepared,
+    metric: Metric,
+    params: _Params,
+    sample_weight: _Floats | None,
+    control: _Control,
+) -> dict[str, Any]: ...
 def kernel_kmeans(
     x: SeriesSet,
-    trials: _Trials,
+    prepared: Prepared,
+    metric: Metric,
     params: _Params,
     init: _Ints | None,
     sample_weight: _Floats | None,
     control: _Control,
-) -> list[dict[str, Any]]: ...
+) -> dict[str, Any]: ...
 
 @final
-class SbdModel:
-    def __new__(cls, centres: SeriesSet, options: _Params) -> SbdModel: ...
+class Model:
+    @staticmethod
+    def of_centres(centres: SeriesSet, metric: Metric, normalized: bool) -> Model: ...
+    @staticmethod
+    def of_columns(columns: _Ints, n_columns: int) -> Model: ...
+    @staticmethod
+    def of_kernel(
+        support: SeriesSet,
+        sigma: float,
+        scaling: ScaledMetric,
+        coefficients: _Floats,
+        within: _Floats,
+        support_labels: _Ints | None,
+    ) -> Model: ...
     def predict(self, x: SeriesSet, control: _Control) -> _Ints: ...
     def assign(self, x: SeriesSet, control: _Control) -> tuple[_Ints, _Floats, _Ints]: ...
     def transform(self, x: SeriesSet, control: _Control) -> _Floats: ...
     def align(self, x: SeriesSet, control: _Control) -> _Floats: ...
-
-@final
-class KernelModel:
-    def __new__(
-        cls,
-        support: SeriesSet,
-        sigma: float,
-        coefficients: _Floats,
-        within: _Floats,
-        support_labels: _Ints | None,
-    ) -> KernelModel: ...
-    def predict(self, x: SeriesSet, control: _Control) -> _Ints: ...
-    def transform(self, x: SeriesSet, control: _Control) -> _Floats: ...
 
 @final
 class Shard:
@@ -105,7 +140,6 @@ class _Blocks(Protocol):
 def kshape_remote(
     blocks: _Blocks,
     survey: Survey,
-    trial: tuple[int, int],
     params: _Params,
     init: SeriesSet | None,
     progress: bool | None,

@@ -1,98 +1,118 @@
-"""Distances and kernels between series.
+"""Distances by any metric: of a pair, of all pairs, and to the nearest neighbours.
 
 `X` is anything that `as_series` reads; `x` and `y` are single series, 1-D or `(length, channels)`.
-`kshape_fd` describes `max_shift`, `circular`, `shared_scale`, `n_threads` and `progress`.
+`kshape_fd` describes `n_threads` and `progress`, and `SBD` the options of the `sbd_` calls.
 """
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple, overload
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust import _core
-from shapeclust.diagnosis import warn_of_bandwidth
-from shapeclust.options import control, flag, real, sbd_options, whole
-from shapeclust.reading import is_table, read, read_one, read_pair, read_weights
+from shapeclust.ids import Ids
+from shapeclust.matrices import read_distances_to, read_square
+from shapeclust.metrics import GAK, PRECOMPUTED, SBD, Metric, metric_of
+from shapeclust.options import Control, control, whole
+from shapeclust.reading import read, read_pair
 from shapeclust.series import SeriesSet
 
 
-class Alignment(NamedTuple):
-    """A distance, and the delay of `y` (`y'[t] = y[t - shift]`) that lines it up with `x`."""
-
-    distance: float
-    shift: int
-
-
-class Neighbors(NamedTuple):
-    """For each query, its neighbours' distances and indices, nearest first."""
-
+class _Found(NamedTuple):
     distances: NDArray[np.float64]
     indices: NDArray[np.int64]
 
 
-@overload
-def z_normalize(
-    X: NDArray[Any] | list[Any],
-    *,
-    shared_scale: bool = ...,
-    n_threads: int | None = ...,
-    progress: bool | None = ...,
-) -> NDArray[np.float64]: ...
-@overload
-def z_normalize(
-    X: Any, *, shared_scale: bool = ..., n_threads: int | None = ..., progress: bool | None = ...
-) -> SeriesSet: ...
-def z_normalize(
+class Neighbors(_Found):
+    """For each query, its neighbours, nearest first. It unpacks as `distances, indices`.
+
+    Attributes:
+        indices: Their positions in `X`.
+        ids: Their ids, laid out alike, or `None` if `X` had no ids.
+    """
+
+    ids: Ids | None = None
+
+
+def distance(x: Any, y: Any, metric: Metric | str = "sbd") -> float:
+    """The distance between two series.
+
+    >>> import shapeclust as sc
+    >>> round(sc.distance([1, 2, 3], [10, 20, 30], "euclidean"), 6)
+    0.0
+    """
+    metric = _on_series(metric)
+    first, second = read_pair(x, y)
+    if isinstance(metric, GAK) and metric.length is None:
+        metric = replace(metric, length=(first.longest + second.longest) // 2)
+    _require_learnt(metric, first, second)
+    return float(_core.distance_matrix(first, second, metric, True, (1, None))[0, 0])
+
+
+def distance_matrix(
     X: Any,
+    Y: Any = None,
+    metric: Metric | str = "sbd",
     *,
-    shared_scale: bool = False,
     n_threads: int | None = None,
     progress: bool | None = None,
-) -> NDArray[np.float64] | SeriesSet:
-    """Each series and channel at mean 0 and standard deviation 1; a constant one becomes zeros.
-
-    A `SeriesSet`, a table or a dict comes back as a `SeriesSet` with its ids. Anything else comes
-    back as an array, in which shorter series end in NaN.
-    """
-    series = read(X)
-    values = _core.z_normalize(
-        series, flag("shared_scale", shared_scale), control(n_threads, progress)
-    )
-    normalized = series.with_values(values)
-    if isinstance(X, SeriesSet) or series.ids is not None or is_table(X):
-        return normalized
-    if isinstance(series.bounds, int):
-        return series.layout.shaped(values, len(series))
-    return normalized.to_numpy()
-
-
-def ncc(
-    x: Any,
-    y: Any,
-    normalization: Literal["coefficient", "biased", "unbiased"] = "coefficient",
-    *,
-    shared_scale: bool = False,
 ) -> NDArray[np.float64]:
-    """The cross-correlation of the z-normalised pair at the shifts `-(len(y)-1) … len(x)-1`.
+    """All distances: `(n, n)`, exactly symmetric with a zero diagonal, or `(n, len(Y))`.
 
-    It is divided by the product of the norms (`"coefficient"`), by the longer length (`"biased"`)
-    or by the overlap at each shift (`"unbiased"`).
+    >>> import shapeclust as sc
+    >>> sc.distance_matrix([[0, 0], [3, 4]], metric=sc.Euclidean(normalize=None))
+    array([[0., 5.],
+           [5., 0.]])
     """
-    return _core.ncc(*read_pair(x, y), str(normalization), flag("shared_scale", shared_scale))
+    if isinstance(Y, str | Metric):
+        raise TypeError(f"Y: must be series or None. For a metric, write metric={Y!r}.")
+    metric, how = _on_series(metric), control(n_threads, progress)
+    if Y is None:
+        rows, metric = read_for(X, metric, how)
+        return _core.distance_matrix(rows, None, metric, False, how)
+    rows = read(X)
+    columns = read(Y, "Y", rows.layout)
+    metric._check_origin(rows)
+    metric._check_origin(columns)
+    _require_learnt(metric, rows, columns)
+    return _core.distance_matrix(rows, columns, metric, False, how)
 
 
-def sbd(
-    x: Any,
-    y: Any,
+def neighbors(
+    X: Any,
+    n_neighbors: int,
+    queries: Any = None,
+    metric: Metric | str = "sbd",
     *,
-    max_shift: int | None = None,
-    circular: bool = False,
-    shared_scale: bool = False,
-) -> Alignment:
-    """The shape-based distance, from 0 to 2, and the shift of `y` that attains it."""
-    return Alignment(*_core.sbd(*read_pair(x, y), sbd_options(max_shift, circular, shared_scale)))
+    n_threads: int | None = None,
+    progress: bool | None = None,
+) -> Neighbors:
+    """The series of `X` nearest to each query or, without `queries`, to each other series of `X`.
+
+    The search is exact, breaks ties by index, and takes memory linear in the number of series.
+    With `metric="precomputed"`, the queries are rows of distances to the series of `X`.
+
+    >>> import shapeclust as sc
+    >>> X = {"up": [1, 2, 3], "down": [3, 2, 1], "peak": [1, 3, 1]}
+    >>> sc.neighbors(X, 1, [[10, 20, 40]], "euclidean").ids.tolist()
+    [['up']]
+    """
+    how, asked = control(n_threads, progress), None
+    series, metric = read_for(X, metric_of("metric", metric), how)
+    if queries is not None and metric == PRECOMPUTED:
+        asked = read_distances_to(queries, "queries", len(series), series.ids, how)
+    elif queries is not None:
+        asked = read(queries, "queries", series.layout)
+        metric._check_origin(asked)
+    n_neighbors = whole("n_neighbors", n_neighbors)
+    distances, indices = _core.neighbors(series, n_neighbors, asked, metric, how)
+    found = Neighbors(distances, indices.reshape(distances.shape))
+    if series.ids is not None:
+        found.ids = series.ids[found.indices]
+    return found
 
 
 def sbd_distance_matrix(
@@ -105,9 +125,15 @@ def sbd_distance_matrix(
     n_threads: int | None = None,
     progress: bool | None = None,
 ) -> NDArray[np.float64]:
-    """The SBD of all pairs: `(n, n)`, exactly symmetric with a zero diagonal, or `(n, len(Y))`."""
-    options = sbd_options(max_shift, circular, shared_scale)
-    return _core.sbd_distance_matrix(*_read_sets(X, Y, "Y"), options, control(n_threads, progress))
+    """`distance_matrix` by the shape-based distance.
+
+    >>> import shapeclust as sc
+    >>> sc.sbd_distance_matrix([[1, 2, 3], [3, 2, 1]], max_shift=0).round(6)
+    array([[0., 2.],
+           [2., 0.]])
+    """
+    metric = SBD(max_shift, circular, shared_scale)
+    return distance_matrix(X, Y, metric, n_threads=n_threads, progress=progress)
 
 
 def sbd_neighbors(
@@ -121,84 +147,41 @@ def sbd_neighbors(
     n_threads: int | None = None,
     progress: bool | None = None,
 ) -> Neighbors:
-    """The series of `X` nearest to each query or, without `queries`, to each other series of `X`.
+    """`neighbors` by the shape-based distance.
 
-    The search is exact, breaks ties by index, and takes memory linear in the number of series.
+    >>> import shapeclust as sc
+    >>> sc.sbd_neighbors([[0, 1, 0, 0], [1, 2, 3, 4], [0, 0, 5, 0]], 1).indices[0]
+    array([2])
     """
-    series, asked = _read_sets(X, queries, "queries")
-    distances, indices = _core.sbd_neighbors(
-        series,
-        whole("n_neighbors", n_neighbors),
-        asked,
-        sbd_options(max_shift, circular, shared_scale),
-        control(n_threads, progress),
-    )
-    return Neighbors(distances, indices.reshape(distances.shape))
+    metric = SBD(max_shift, circular, shared_scale)
+    return neighbors(X, n_neighbors, queries, metric, n_threads=n_threads, progress=progress)
 
 
-def shape_extraction(
-    X: Any,
-    reference: Any = None,
-    *,
-    max_shift: int | None = None,
-    circular: bool = False,
-    shared_scale: bool = False,
-    sample_weight: Any = None,
-    n_threads: int | None = None,
-    progress: bool | None = None,
-) -> NDArray[np.float64]:
-    """The z-normalised k-Shape centroid of some series.
-
-    With a `reference`, the series are first aligned to it, and the centroid has its length.
-    Without one they are taken as they lie, and it is as long as the longest.
-    """
+def read_set(X: Any, metric: Metric, how: Control) -> SeriesSet:
+    """A set whose members are to be compared with one another: series, or rows of distances."""
+    if metric == PRECOMPUTED:
+        return read_square(X, how)
     series = read(X)
-    if reference is not None:
-        reference = read(read_one(reference, "reference"), "reference", series.layout)
-    centroid = _core.shape_extraction(
-        series,
-        reference,
-        read_weights(sample_weight, series),
-        sbd_options(max_shift, circular, shared_scale),
-        control(n_threads, progress),
-    )
-    return centroid.reshape(series.layout.shaped(centroid, 1).shape[1:])
+    metric._check_origin(series)
+    return series
 
 
-def sigma_gak(X: Any, *, n_threads: int | None = None, progress: bool | None = None) -> float:
-    """The default bandwidth: the median non-zero Euclidean distance in a fixed sample of series.
-
-    Series of unequal length are stretched to the median length first. It is 1 if all are the same.
-    """
-    return _core.sigma_gak(read(X), control(n_threads, progress))
+def read_for(X: Any, metric: Metric, how: Control) -> tuple[SeriesSet, Metric]:
+    """`read_set`, and the metric with what it learns from that set."""
+    series = read_set(X, metric, how)
+    return series, metric._learn(series, None, how)
 
 
-def gak(x: Any, y: Any, sigma: float) -> float:
-    """The normalised Global Alignment Kernel, from 0 to 1. The series are not z-normalised."""
-    gram, _ = _core.gak_gram_matrix(*read_pair(x, y), real("sigma", sigma), (1, None))
-    return float(gram[0, 0])
+def _on_series(value: Any) -> Metric:
+    if (metric := metric_of("metric", value)) == PRECOMPUTED:
+        raise ValueError('metric: this call computes distances, so it cannot be "precomputed".')
+    return metric
 
 
-def gak_gram_matrix(
-    X: Any,
-    Y: Any = None,
-    sigma: float | None = None,
-    *,
-    n_threads: int | None = None,
-    progress: bool | None = None,
-) -> NDArray[np.float64]:
-    """The kernel of all pairs: `(n, n)` with a unit diagonal, or `(n, len(Y))`.
-
-    By default `sigma` is `sigma_gak(X)`. A square matrix that is nearly the identity, or nearly
-    all ones, comes with a warning.
-    """
-    rows, columns = _read_sets(X, Y, "Y")
-    sigma = sigma_gak(rows, n_threads=n_threads) if sigma is None else real("sigma", sigma)
-    gram, contrast = _core.gak_gram_matrix(rows, columns, sigma, control(n_threads, progress))
-    warn_of_bandwidth(rows, sigma, contrast)
-    return gram
-
-
-def _read_sets(X: Any, others: Any, name: str) -> tuple[SeriesSet, SeriesSet | None]:
-    series = read(X)
-    return series, None if others is None else read(others, name, series.layout)
+def _require_learnt(metric: Metric, x: SeriesSet, y: SeriesSet) -> None:
+    if missing := metric._unlearnt(x, y):
+        raise ValueError(
+            f"metric: {type(metric).__name__} learns {missing} from a set, and this call cannot "
+            f"tell which set that is. Pass metric={metric!r}.fitted(training_series), or the "
+            "metric of a fit."
+        )

@@ -1,12 +1,18 @@
-"""Options as plain Python values. Their types are checked here, and their ranges in the core."""
+"""Options as plain Python values. A check takes a name and a value, and returns the value."""
 
 from __future__ import annotations
 
+import math
 import numbers
 import operator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
+
+Check: TypeAlias = Callable[[str, Any], Any]
+Control: TypeAlias = tuple[int | None, bool | None]
+"""`n_threads` and `progress`."""
 
 _LARGEST = 2**62
 """Any count beyond this means the same, and this one fits the core's integers."""
@@ -21,6 +27,23 @@ def at_least(least: int, name: str, value: Any) -> int:
     if (number := whole(name, value)) < least:
         raise ValueError(f"{name}: must be {least} or more, got {value}.")
     return number
+
+
+def count(name: str, value: Any) -> int:
+    return at_least(1, name, value)
+
+
+def optional(check: Check) -> Check:
+    return lambda name, value: None if value is None else check(name, value)
+
+
+def one_of(*choices: str | None) -> Check:
+    def check(name: str, value: Any) -> str | None:
+        if isinstance(value, str | None) and value in choices:
+            return choices[choices.index(value)]
+        raise ValueError(f"{name}: must be one of {', '.join(map(repr, choices))}, got {value!r}.")
+
+    return check
 
 
 def optional_whole(name: str, value: Any) -> int | None:
@@ -46,6 +69,24 @@ def real(name: str, value: Any) -> float:
     return float(value)
 
 
+def non_negative(name: str, value: Any) -> float:
+    if not 0 <= (number := real(name, value)) < math.inf:
+        raise ValueError(f"{name}: must be finite and 0 or more, got {value}.")
+    return number
+
+
+def positive(name: str, value: Any) -> float:
+    if not 0 < (number := real(name, value)) < math.inf:
+        raise ValueError(f"{name}: must be positive and finite, got {value}.")
+    return number
+
+
+def share(name: str, value: Any) -> float:
+    if not 0 <= (number := real(name, value)) < 1:
+        raise ValueError(f"{name}: must be at least 0 and below 1, got {value}.")
+    return number
+
+
 def flag(name: str, value: Any) -> bool:
     if value is True or value is False or isinstance(value, np.bool_):
         return bool(value)
@@ -60,7 +101,7 @@ def sbd_options(max_shift: Any, circular: Any, shared_scale: Any) -> dict[str, A
     }
 
 
-def control(n_threads: Any, progress: Any) -> tuple[int | None, bool | None]:
+def control(n_threads: Any, progress: Any) -> Control:
     """The options that change how a call runs, and never its result."""
     if n_threads is not None:
         if isinstance(n_threads, int | np.integer) and n_threads < 1:

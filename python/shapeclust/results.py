@@ -1,14 +1,16 @@
-"""What a fit returns: frozen records that also apply the fit to new series."""
+"""What a fit returns: frozen records that also apply the fit to new series.
+
+Each method's own result is in its file under `methods/`.
+"""
 
 from __future__ import annotations
 
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, ClassVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +18,13 @@ from numpy.typing import NDArray
 from shapeclust import _core
 from shapeclust.frames import make_frame
 from shapeclust.ids import Ids, format_id
-from shapeclust.options import control
-from shapeclust.reading import read
+from shapeclust.matrices import read_distances_to
+from shapeclust.metrics import PRECOMPUTED, Metric
+from shapeclust.options import Control, control
+from shapeclust.reading import read, read_blocks
 from shapeclust.series import Layout, SeriesSet
+from shapeclust.storage import rules
+from shapeclust.storage.format import save
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -26,16 +32,17 @@ class Labelled:
     """A label for each series.
 
     Attributes:
-        labels: The cluster of each series. By SBD, a constant series has no shape and gets -1.
+        labels: The cluster of each series. Where series are z-normalised, a constant one has no
+            shape and gets -1.
         ids: The ids of the series, or `None` if the input had none.
         layout: How the series were read.
+        metric: What the series were compared by, with all that it learnt from the training set.
     """
 
     labels: NDArray[np.int64]
     ids: Ids | None
     layout: Layout
-
-    _columns: ClassVar[Mapping[str, str]] = {"label": "labels"}
+    metric: Metric
 
     def __post_init__(self) -> None:
         for value in self._state().values():
@@ -46,7 +53,12 @@ class Labelled:
 
         The table is in the library that the input came in, or else in pandas.
         """
-        columns = {name: np.asarray(getattr(self, field)) for name, field in self._columns.items()}
+        names = {"label": "labels", "distance": "distances"}
+        names |= {"shift": "shifts"} if self.metric.has_shifts else {}
+        state = self._state()
+        columns = {
+            name: np.asarray(state[field]) for name, field in names.items() if field in state
+        }
         return make_frame(columns, self.ids, self.layout)
 
     def _state(self) -> dict[str, Any]:
@@ -57,7 +69,7 @@ class Labelled:
         return {name: _plain(value) for name, value in self._state().items()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update({name: _plain(value) for name, value in state.items()})
         self.__post_init__()
 
 
@@ -67,10 +79,15 @@ def is_lazy(X: Any) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    """A value that pickles on its own. A lazy array's graph would need its cluster and its data."""
+    """A value that pickles on its own, and that the core can read once it is unpickled.
+
+    A lazy array's graph would need its cluster, and an unpickled buffer can lie at any offset.
+    """
     if isinstance(value, Mapping):
         return {name: _plain(item) for name, item in value.items()}
-    return np.asarray(value) if hasattr(value, "__dask_graph__") else value
+    if isinstance(value, np.ndarray) and not value.flags.aligned:
+        return value.copy()
+    return np.asarray(value) if is_lazy(value) else value
 
 
 def _make_read_only(value: object) -> None:
@@ -79,29 +96,39 @@ def _make_read_only(value: object) -> None:
         array.flags.writeable = False
 
 
-_ALIGNED_COLUMNS = {"label": "labels", "distance": "distances", "shift": "shifts"}
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Assignment(Labelled):
     """New series matched to the centres of a fit.
 
     Attributes:
-        distances: Each series' SBD to its centre.
-        shifts: The delay that lines each series up with its centre.
+        distances: Each series' distance to its centre.
+        shifts: The delay that lines each series up with its centre; 0 for a metric without shifts.
     """
 
     distances: NDArray[np.float64]
     shifts: NDArray[np.int64]
 
-    _columns = _ALIGNED_COLUMNS
-
     def __repr__(self) -> str:
         return f"Assignment({len(self.labels)} series)"
 
 
+class Centres(NamedTuple):
+    """The series that stand for the clusters, one for each.
+
+    Attributes:
+        kind: What to call one: `"centroid"`, `"medoid"` or `"representative"`.
+        series: `None` if the fit had only a matrix of distances.
+        rows: Their positions among the training series, if they are members. Members are as they
+            were given, and other centres are in the metric's own units.
+    """
+
+    kind: str
+    series: SeriesSet | None
+    rows: NDArray[np.int64] | None = None
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Result(Labelled, ABC):
+class Result(Labelled):
     """A clustering. It reads new series as it read its training series.
 
     Attributes:
@@ -111,6 +138,8 @@ class Result(Labelled, ABC):
 
     sizes: NDArray[np.int64]
     params: Mapping[str, Any]
+    _method: Any
+    """The class of the `Method` that made it."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -118,24 +147,73 @@ class Result(Labelled, ABC):
             _make_read_only(value)
         object.__setattr__(self, "params", MappingProxyType(dict(self.params)))
 
-    @abstractmethod
     def predict(
         self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
     ) -> NDArray[np.int64]:
-        """The labels of new series, of any length. On the training data they are `labels`."""
+        """The labels of new series. On the training data they are `labels`.
+
+        After a fit with `metric="precomputed"`, `X` holds their distances to the training series.
+        """
+        return self._in_blocks(self._model.predict, X, control(n_threads, progress))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result to one `.npz` file at `path`, atomically. `shapeclust.load` reads it.
 
-        The file holds the ids and, for kernel k-means and spectral clustering, the training series.
+        The file holds the ids and labels, and any training series that `predict` needs.
         """
-        from shapeclust.storage import save  # It imports every kind of result.
-
-        save(self, path)
+        save(self.__getstate__(), path)
 
     @property
-    def _sbd_options(self) -> dict[str, Any]:
-        return {name: self.params[name] for name in ("max_shift", "circular", "shared_scale")}
+    def _centres(self) -> Centres | None:
+        return None
+
+    @cached_property
+    def _model(self) -> _core.Model:
+        """What `predict` runs."""
+        return self._centres_model
+
+    @cached_property
+    def _centres_model(self) -> _core.Model:
+        if self._centres is None:
+            raise ValueError(f"A {type(self).__name__} has no centres that are series.")
+        return self._model_of(self._centres)
+
+    def _model_of(self, centres: Centres) -> _core.Model:
+        if centres.series is not None:
+            return _core.Model.of_centres(centres.series, self.metric, centres.rows is None)
+        assert centres.rows is not None
+        return _core.Model.of_columns(centres.rows.clip(min=0), len(self.labels))
+
+    def _padded_centres(self, kind: str, padded: Any, rows: Any = None) -> Centres:
+        """Centres from an array of them, in which short ones end in NaN."""
+        if padded is None:
+            return Centres(kind, None, rows)
+        return Centres(kind, read(padded, "centres", replace(self.layout, resample=None)), rows)
+
+    @classmethod
+    def _stored(cls, fit: rules.Stored) -> Iterator[tuple[str, rules.Rule]]:
+        """Each field that a file holds beyond those of all results, and what it must be.
+
+        `fit` has the fields that came before.
+        """
+        if "sample_weight" in fit.method.options:
+            yield "params.sample_weight", rules.optional(rules.bounded("float64", [fit.n], low=0))
+
+    def _read(self, X: Any, how: Control = (None, False)) -> SeriesSet:
+        """New series, or their distances to the training series, all at once."""
+        if self.metric == PRECOMPUTED:
+            return read_distances_to(X, "X", len(self.labels), self.ids, how)
+        return read(X, "X", self.layout)
+
+    def _blocks(self, X: Any, how: Control) -> Iterator[SeriesSet]:
+        if self.metric == PRECOMPUTED:
+            return iter([self._read(X, how)])
+        return read_blocks(X, "X", self.layout)
+
+    def _in_blocks(
+        self, apply: Callable[[SeriesSet, Control], NDArray[Any]], X: Any, how: Control
+    ) -> NDArray[Any]:
+        return _joined([apply(block, how) for block in self._blocks(X, how)])
 
     def _training_series(self, X: Any, rows: NDArray[np.int64]) -> SeriesSet:
         """Some rows of `X`, which must be the series of the fit."""
@@ -159,13 +237,17 @@ class Result(Labelled, ABC):
         return f"{type(self).__name__}({', '.join(self._facts())})"
 
 
+def _joined(parts: Any) -> Any:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PartitionResult(Result):
     """The best of several restarts of a method that gives each series to its nearest centre.
 
     Attributes:
         distances: Each series' distance to its cluster.
-        inertia: The weighted sum of the distances, without trimmed and constant series.
+        inertia: The weighted sum of what the method minimises, without trimmed and constant series.
         n_iter: The iterations of the winning restart.
         converged: Whether it stopped before `max_iter` stopped it.
         best_restart: Its number. `seed=seed + best_restart, n_init=1` replays it.
@@ -177,56 +259,26 @@ class PartitionResult(Result):
     converged: bool
     best_restart: int
 
-    @property
-    @abstractmethod
-    def _model(self) -> _core.SbdModel | _core.KernelModel: ...
-
-    def predict(
-        self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
-    ) -> NDArray[np.int64]:
-        return self._model.predict(read(X, "X", self.layout), control(n_threads, progress))
-
     def transform(
         self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
     ) -> NDArray[np.float64]:
         """The `(n, k)` distances from each series to each cluster."""
-        return self._model.transform(read(X, "X", self.layout), control(n_threads, progress))
-
-    def _facts(self) -> list[str]:
-        ending = [] if self.converged else ["not converged"]
-        return [*super()._facts(), f"inertia={self.inertia:.6g}", *ending]
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CentredResult(PartitionResult):
-    """A clustering by SBD around centres that are series themselves.
-
-    Attributes:
-        shifts: The delay that lines each series up with its centre: `sbd(centre, X[i]).shift`.
-    """
-
-    shifts: NDArray[np.int64]
-
-    _columns = _ALIGNED_COLUMNS
-
-    @property
-    @abstractmethod
-    def _centres(self) -> NDArray[np.float64]: ...
-
-    @cached_property
-    def _model(self) -> _core.SbdModel:
-        centres = read(self._centres, "centres", replace(self.layout, resample=None))
-        return _core.SbdModel(centres, self.params)
+        return self._in_blocks(self._model.transform, X, control(n_threads, progress))
 
     def assign(
         self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
     ) -> Assignment:
         """The label, distance and shift of each new series."""
-        series = read(X, "X", self.layout)
-        labels, distances, shifts = self._model.assign(series, control(n_threads, progress))
-        return Assignment(
-            labels=labels, distances=distances, shifts=shifts, ids=series.ids, layout=series.layout
-        )
+        how, parts = control(n_threads, progress), []
+        for series in self._blocks(X, how):
+            parts.append(self._centres_model.assign(series, how))
+        labels, distances, shifts = map(_joined, zip(*parts, strict=True))
+        described: dict[str, Any] = {
+            "ids": series.ids,
+            "layout": series.layout,
+            "metric": self.metric,
+        }
+        return Assignment(labels=labels, distances=distances, shifts=shifts, **described)
 
     def align(
         self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
@@ -235,64 +287,25 @@ class CentredResult(PartitionResult):
 
         Rows are as long as the centres. `np.nanmean` of a cluster's rows is its typical profile.
         """
-        series = read(X, "X", self.layout)
-        aligned = self._model.align(series, control(n_threads, progress))
+        if not self.metric.has_shifts:
+            raise ValueError(f"align moves series by their shifts, and {self.metric!r} has none.")
+        series = self._read(X)
+        aligned = self._centres_model.align(series, control(n_threads, progress))
         return series.layout.shaped(aligned, len(series))
 
+    def _costs(self, distances: NDArray[np.float64]) -> NDArray[np.float64]:
+        """What series at these distances add to the inertia."""
+        return distances
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class KShapeResult(CentredResult):
-    """The result of `kshape_fd`.
+    @classmethod
+    def _stored(cls, fit: rules.Stored) -> Iterator[tuple[str, rules.Rule]]:
+        yield from super()._stored(fit)
+        yield "distances", rules.bounded("float64", [fit.n], low=0)
+        yield "inertia", rules.real()
+        yield "n_iter", rules.whole()
+        yield "converged", rules.of_type(bool)
+        yield "best_restart", rules.whole()
 
-    Attributes:
-        centroids: The z-normalised shapes: `(k, length)`, or `(k, length, channels)`.
-    """
-
-    centroids: NDArray[np.float64]
-
-    @property
-    def _centres(self) -> NDArray[np.float64]:
-        return self.centroids
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class KMedoidsResult(CentredResult):
-    """The result of `sbd_kmedoids`.
-
-    Attributes:
-        medoid_indices: The position in `X` of each cluster's centre.
-        medoids: Those series as they were given. Shorter ones end in NaN.
-    """
-
-    medoid_indices: NDArray[np.int64]
-    medoids: NDArray[np.float64]
-
-    @property
-    def _centres(self) -> NDArray[np.float64]:
-        return self.medoids
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class KernelKmeansResult(PartitionResult):
-    """The result of `kernel_kmeans_fd`. Distances are squared, in the kernel's feature space.
-
-    Its clusters have no centres that are series. To predict, it keeps a copy of the training
-    series or, with `n_landmarks`, of the landmarks.
-
-    Attributes:
-        sigma: The bandwidth of the kernel.
-    """
-
-    sigma: float
-    _support: SeriesSet
-    _coefficients: NDArray[np.float64]
-    _within: NDArray[np.float64]
-
-    _columns: ClassVar[Mapping[str, str]] = {"label": "labels", "distance": "distances"}
-
-    @cached_property
-    def _model(self) -> _core.KernelModel:
-        labels = self.labels if self.params["n_landmarks"] is None else None
-        return _core.KernelModel(
-            self._support, self.sigma, self._coefficients, self._within, labels
-        )
+    def _facts(self) -> list[str]:
+        ending = [] if self.converged else ["not converged"]
+        return [*super()._facts(), f"inertia={self.inertia:.6g}", *ending]

@@ -13,25 +13,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shapeclust import trials
-from shapeclust.cluster import kernel_kmeans_fd, kshape_fd, sbd_kmedoids
 from shapeclust.frames import make_frame
-from shapeclust.options import at_least, seed_of
+from shapeclust.methods.kshape import kshape_fd
+from shapeclust.methods.table import METHODS
+from shapeclust.options import at_least, control, seed_of
 from shapeclust.reading import read
 from shapeclust.results import PartitionResult, Result, is_lazy
-from shapeclust.scores import SILHOUETTE_SIZE, adjusted_rand, own_distances, sample_of, silhouette
-from shapeclust.spectral import sbd_spectral, spectral_trials
-from shapeclust.trials import Trial
+from shapeclust.scores import adjusted_rand
+from shapeclust.silhouettes import SILHOUETTE_SIZE, mean_silhouettes, sample_of
 
 _SEED_SPACING = 2**32
 """Restart `r` is seeded with `seed + r`, so fits this far apart share none."""
-
-_TRIALS: dict[Callable[..., Result], Callable[..., Sequence[Result]]] = {
-    kshape_fd: trials.kshape,
-    sbd_kmedoids: trials.kmedoids,
-    kernel_kmeans_fd: trials.kernel_kmeans,
-    sbd_spectral: spectral_trials,
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,9 +101,9 @@ def choose_k(
     n_fits = at_least(1, "n_fits", n_fits)
     silhouette_size = at_least(3, "silhouette_size", silhouette_size)
 
-    series = X if is_lazy(X) and method not in _TRIALS else read(X)
+    series = X if is_lazy(X) and method not in METHODS else read(X)
     ks = _candidates_up_to(len(series), candidates)
-    if method in _TRIALS:
+    if method in METHODS:
         fits = _fit_together(method, series, ks, n_fits, options)
     else:
         fits = _fit_apart(method, X, ks, n_fits, options)
@@ -121,16 +113,18 @@ def choose_k(
     given = first.params.get("sample_weight")
     weights = np.ones(len(first.labels)) if given is None else np.asarray(given)
     counted = np.flatnonzero((np.asarray(first.labels) >= 0) & (weights > 0))
-    rows = sample_of(counted, silhouette_size)
-    distances = np.empty((0, 0))
-    if len(rows):
-        sample = first._training_series(series, rows)
-        distances = own_distances(first, sample, options.get("n_threads"), options.get("progress"))
+    rows, sampled = sample_of(weights * (np.asarray(first.labels) >= 0), silhouette_size)
     labels = {k: [np.asarray(fit.labels) for fit in fits[k]] for k in ks}
+    scores = np.full(len(ks), np.nan)
+    if len(rows):
+        how = control(options.get("n_threads"), options.get("progress"))
+        of_sample = [labels[k][0][rows] for k in ks]
+        sample = first._training_series(series, rows)
+        scores = mean_silhouettes(sample, of_sample, sampled, len(rows), first.metric, how)
     return KChoice(
         np.array(ks, dtype=np.int64),
         np.array([fit.inertia if isinstance(fit, PartitionResult) else np.nan for fit in results]),
-        np.array([silhouette(distances, labels[k][0][rows], weights[rows]) for k in ks]),
+        scores,
         np.array([_agreement([each[counted] for each in labels[k]]) for k in ks]),
         dict(zip(ks, results, strict=True)),
     )
@@ -158,10 +152,8 @@ def _fit_together(
         raise TypeError(f"{unknown[0]}: is not an option of choose_k or of {method.__name__}.")
     call = signature.bind_partial(**options)
     call.apply_defaults()
-    shared = {name: value for name, value in call.arguments.items() if name != "seed"}
-    wanted = [Trial(k, seed) for k in ks for seed in _seeds(options, n_fits)]
-    fits = _TRIALS[method](series, wanted, **shared)
-    return {k: fits[i * n_fits : (i + 1) * n_fits] for i, k in enumerate(ks)}
+    prepared = METHODS[method](series, call.arguments)
+    return {k: [prepared.fit(k, seed) for seed in _seeds(options, n_fits)] for k in ks}
 
 
 def _fit_apart(

@@ -24,9 +24,10 @@ from shapeclust.dask.labels import assign_lazily, predict_lazily
 from shapeclust.dask.reading import read_lazily, weights_for
 from shapeclust.dask.remote import RemoteBlocks
 from shapeclust.diagnosis import warn_of_missing_clusters
-from shapeclust.options import control
-from shapeclust.results import KShapeResult, Result
-from shapeclust.trials import Trial, kshape_params
+from shapeclust.methods.kshape import KShape, KShapeResult, read_init
+from shapeclust.methods.method import checked_count
+from shapeclust.options import control, seed_of
+from shapeclust.results import Result
 
 __all__ = ["kshape_fd", "predict"]
 
@@ -44,6 +45,7 @@ def kshape_fd(
     max_shift: int | None = None,
     circular: bool = False,
     shared_scale: bool = False,
+    channel_weights: Any = None,
     sample_weight: Any = None,
     client: Client | None = None,
     progress: bool | None = None,
@@ -63,27 +65,18 @@ def kshape_fd(
         A result whose `labels`, `distances` and `shifts` are lazy Dask arrays, chunked as the rows
         of `X`. Computing them reads `X` again; `dask.compute` gets all three from one reading.
     """
+    options = KShape.checked(locals())
     X, layout = read_lazily(X)
-    trial = Trial.of(n_clusters, seed)
-    options = {
-        "n_init": n_init,
-        "max_iter": max_iter,
-        "tol": tol,
-        "init": init,
-        "trim": trim,
-        "max_shift": max_shift,
-        "circular": circular,
-        "shared_scale": shared_scale,
-    }
-    params, centroids = kshape_params(options, layout)
+    params = {"n_clusters": checked_count(n_clusters, len(X)), "seed": seed_of(seed), **options}
+    params["init"], centroids = read_init(init, layout)
     weights, (_, progress) = weights_for(sample_weight, len(X)), control(None, progress)
 
     with closing(RemoteBlocks(_client_or_current(client))) as blocks:
         survey = blocks.load(X, weights, params)
-        fit = _core.kshape_remote(blocks, survey, trial, params, centroids, progress)
+        fit = _core.kshape_remote(blocks, survey, params, centroids, progress)
     warn_of_missing_clusters(fit["sizes"])
 
-    fit["centroids"] = layout.shaped(fit["centroids"], trial.n_clusters)
+    fit["centroids"] = layout.shaped(fit["centroids"], params["n_clusters"])
     unlabelled = KShapeResult(
         **fit,
         labels=np.empty(0, np.int64),
@@ -91,7 +84,9 @@ def kshape_fd(
         shifts=np.empty(0, np.int64),
         ids=None,
         layout=layout,
-        params={**trial._asdict(), **params, "sample_weight": weights},
+        metric=KShape.metric_from(params),
+        params={**params, "sample_weight": weights},
+        _method=KShape,
     )
     return replace(unlabelled, **assign_lazily(unlabelled, X))
 

@@ -14,7 +14,8 @@ from dask.delayed import delayed
 from numpy.typing import DTypeLike, NDArray
 
 from shapeclust.dask.reading import in_row_blocks, read_block
-from shapeclust.results import CentredResult, Result
+from shapeclust.methods.kshape import KShapeResult
+from shapeclust.results import Result
 from shapeclust.series import SeriesSet
 
 _Fitted = TypeVar("_Fitted", bound=Result)
@@ -30,7 +31,7 @@ def predict_lazily(result: Result, X: da.Array) -> da.Array:
     return _map_rows(_predict, result, X, np.int64)
 
 
-def assign_lazily(result: CentredResult, X: da.Array) -> dict[str, Any]:
+def assign_lazily(result: KShapeResult, X: da.Array) -> dict[str, Any]:
     """`labels`, `distances` and `shifts`, which share their tasks."""
     records = _map_rows(_assign, result, X, list(_ASSIGNMENT.items()))
     return {name: records[name] for name in _ASSIGNMENT}
@@ -40,7 +41,7 @@ def _predict(result: Result, series: SeriesSet) -> NDArray[Any]:
     return result.predict(series, n_threads=1, progress=False)
 
 
-def _assign(result: CentredResult, series: SeriesSet) -> NDArray[Any]:
+def _assign(result: KShapeResult, series: SeriesSet) -> NDArray[Any]:
     found = result.assign(series, n_threads=1, progress=False)
     records = np.empty(len(series), list(_ASSIGNMENT.items()))
     for name in _ASSIGNMENT:
@@ -78,6 +79,6 @@ def _on_chunk(
 def _model_of(result: Result) -> Result:
     """The result without what it says of its training series, which the workers do not need."""
     unused: dict[str, Any] = {"ids": None, "params": {**result.params, "sample_weight": None}}
-    if isinstance(result, CentredResult):
+    if isinstance(result, KShapeResult):
         unused |= {name: np.empty(0, dtype) for name, dtype in _ASSIGNMENT.items()}
     return replace(result, **unused)

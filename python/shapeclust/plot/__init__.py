@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from shapeclust.distances import ncc, sbd, z_normalize
 from shapeclust.extras import requires
 from shapeclust.options import at_least
 from shapeclust.plot.canvas import (
@@ -26,10 +25,10 @@ from shapeclust.plot.canvas import (
 from shapeclust.plot.lanes import Lanes, Trace, moved_by
 from shapeclust.plot.panels import centre_index, panels_of
 from shapeclust.reading import read_pair
-from shapeclust.results import KernelKmeansResult, KShapeResult, Result
+from shapeclust.results import Result
 from shapeclust.selection import KChoice
 from shapeclust.series import Layout, describe
-from shapeclust.spectral import SpectralResult
+from shapeclust.shapes import ncc, sbd, z_normalize
 
 with requires("plot"):
     from matplotlib.axes import Axes
@@ -61,7 +60,7 @@ def clusters(result: Result, X: Any, *, max_members: int = 40) -> Figure:
     panels, layout = panels_of(result, X, max_members), result.layout
     members = [member for panel in panels for member in panel.members]
     centres = [panel.centre for panel in panels if panel.centre is not None]
-    as_given = isinstance(result, KernelKmeansResult)
+    as_given = getattr(result.metric, "normalize", "series") != "series"
     lanes = Lanes(layout, members, centres, normalized=not as_given)
     length = max((len(trace.values) for trace in centres or members), default=2)
 
@@ -175,12 +174,10 @@ def k_selection(choice: KChoice) -> Figure:
 
 def _summary(result: Result, max_members: int) -> tuple[str, str]:
     n, k = len(result.labels), len(result.sizes)
-    if isinstance(result, KernelKmeansResult):
+    if result._centres is None:
         notes = ["Members as given"]
     else:
-        centre = "centroid" if isinstance(result, KShapeResult) else "medoid"
-        centre = "representative" if isinstance(result, SpectralResult) else centre
-        notes = [f"Members z-normalised and aligned to their {centre}"]
+        notes = [f"Members z-normalised and aligned to their {result._centres.kind}"]
     if result.sizes.max() > max_members:
         notes.append(f"up to {max_members} drawn of each cluster")
     constant = n - result.sizes.sum()

@@ -6,13 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapeclust.distances import sbd, z_normalize
+from shapeclust import _core
 from shapeclust.plot.lanes import Trace, moved_by
-from shapeclust.reading import read
-from shapeclust.results import KernelKmeansResult, KMedoidsResult, Result
-from shapeclust.scores import sample_of
+from shapeclust.results import Result
 from shapeclust.series import SeriesSet
-from shapeclust.spectral import SpectralResult
+from shapeclust.silhouettes import sample_of
 
 
 class Panel(NamedTuple):
@@ -23,43 +21,35 @@ class Panel(NamedTuple):
 def panels_of(result: Result, X: Any, max_members: int) -> list[Panel]:
     """A sample of each cluster's members, aligned to its centre where it has one."""
     labels = np.asarray(result.labels)
-    drawn = [sample_of(np.flatnonzero(labels == j), max_members) for j in range(len(result.sizes))]
+    drawn = [sample_of(labels == j, max_members).rows for j in range(len(result.sizes))]
     if not result.sizes.any():
         return [Panel([], None) for _ in drawn]
     rows = np.sort(np.concatenate(drawn))
     sample = result._training_series(X, rows)
     groups = [sample[labels[rows] == cluster] for cluster in range(len(drawn))]
-    if isinstance(result, KernelKmeansResult):
-        return [Panel([Trace(one.reshape(len(one), -1)) for one in g], None) for g in groups]
     return [
-        _aligned(group, _centre(result, cluster), result._sbd_options)
-        if len(group)
-        else Panel([], None)
+        _panel(result, cluster, group) if len(group) else Panel([], None)
         for cluster, group in enumerate(groups)
     ]
 
 
-def _centre(result: Any, cluster: int) -> SeriesSet:
-    if isinstance(result, SpectralResult):
-        return result._support[result.representatives[[cluster]]]
-    return read(result._centres[[cluster]], "centres", result.layout)
-
-
 def centre_index(result: Result, cluster: int) -> int | None:
     """Which training series the centre is, if it is one."""
-    if isinstance(result, KMedoidsResult):
-        return int(result.medoid_indices[cluster])
-    return int(result.representatives[cluster]) if isinstance(result, SpectralResult) else None
+    centres = result._centres
+    return None if centres is None or centres.rows is None else int(centres.rows[cluster])
 
 
-def _aligned(members: SeriesSet, centre: SeriesSet, options: dict[str, Any]) -> Panel:
-    members, centre = (
-        z_normalize(each, shared_scale=options["shared_scale"]) for each in (members, centre)
-    )
-    singles = [members[i : i + 1] for i in range(len(members))]
-    shifts = [sbd(centre, single, **options).shift for single in singles]
-    moved = zip(singles, shifts, strict=True)
-    traces = [moved_by(single.values, shift, options["circular"]) for single, shift in moved]
+def _panel(result: Result, cluster: int, members: SeriesSet) -> Panel:
+    metric, centres = result.metric, result._centres
+    members = metric._scaled(members)
+    values = [one.reshape(len(one), -1) for one in members]
+    if centres is None or centres.series is None:
+        return Panel([Trace(one) for one in values], None)
+    centre = centres.series[[cluster]]
+    centre = centre if centres.rows is None else metric._scaled(centre)
+    shifts = _core.Model.of_centres(centre, metric, True).assign(members, (None, False))[2]
+    circular = getattr(metric, "circular", False)
+    traces = [moved_by(one, shift, circular) for one, shift in zip(values, shifts, strict=True)]
     return _around_members(traces, Trace(centre.values))
 
 

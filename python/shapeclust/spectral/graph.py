@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from shapeclust.distances import Neighbors, sbd_neighbors, z_normalize
+from shapeclust.distances import Neighbors, sbd_neighbors
 from shapeclust.extras import requires
 from shapeclust.series import SeriesSet
+from shapeclust.shapes import z_normalize
 from shapeclust.spectral.views import views
 
 with requires("sklearn"):

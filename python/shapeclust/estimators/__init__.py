@@ -1,0 +1,235 @@
+"""The methods as scikit-learn estimators. They need the `sklearn` extra.
+
+Each takes the options of its function, with `random_state` in place of `seed`, and any `X` that
+`as_series` reads. `random_state` draws the seed, so 0 and 1 give independent fits. After a fit on
+a 2-D array or a table, such input must have the same columns; lists of series and a `SeriesSet`
+may have any lengths.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shapeclust.estimators.base import Labeller, Partitioner
+from shapeclust.methods.hierarchical import HierarchicalResult, hierarchical
+from shapeclust.methods.kernel_kmeans import KernelKmeansResult, kernel_kmeans_fd
+from shapeclust.methods.kmeans import KMeansResult, kmeans
+from shapeclust.methods.kmedoids import KMedoidsResult, kmedoids, sbd_kmedoids
+from shapeclust.methods.kshape import KShapeResult, kshape_fd
+from shapeclust.methods.spectral import SpectralResult, sbd_spectral
+from shapeclust.metrics import Metric, Normalize
+from shapeclust.series import SeriesSet
+
+__all__ = ["Hierarchical", "KMeans", "KMedoids", "KShape", "KernelKMeans", "SpectralClustering"]
+
+
+class KShape(Partitioner[KShapeResult]):
+    """k-Shape. `shapeclust.kshape_fd` describes the options.
+
+    Attributes:
+        labels_: The cluster of each training series, or -1 for a constant one.
+        cluster_centers_: The z-normalised centroids.
+        inertia_: The weighted sum of each series' SBD to its centroid.
+        n_iter_: The iterations of the winning restart.
+        result_: The whole `KShapeResult`, to align, plot or save.
+    """
+
+    _function = kshape_fd
+
+    cluster_centers_: NDArray[np.float64]
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        n_init: int = 10,
+        max_iter: int = 100,
+        tol: float = 1e-6,
+        init: Any = "random",
+        trim: float = 0.0,
+        max_shift: int | None = None,
+        circular: bool = False,
+        shared_scale: bool = False,
+        channel_weights: Any = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_threads: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class KMedoids(Partitioner[KMedoidsResult]):
+    """k-medoids. `shapeclust.kmedoids` and `shapeclust.sbd_kmedoids` describe the options.
+
+    Attributes:
+        labels_: The cluster of each training series, or -1 for a constant one.
+        cluster_centers_: The medoids, as they were given.
+        medoid_indices_: Their positions in the training series.
+        inertia_: The weighted sum of each series' distance to its medoid.
+        n_iter_: The passes of the winning restart.
+        result_: The whole `KMedoidsResult`, to align, plot or save.
+    """
+
+    cluster_centers_: NDArray[np.float64]
+    medoid_indices_: NDArray[np.int64]
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        metric: Metric | str = "sbd",
+        n_init: int = 10,
+        max_iter: int = 100,
+        sample_size: int | None = None,
+        max_shift: int | None = None,
+        circular: bool = False,
+        shared_scale: bool = False,
+        random_state: int | np.random.RandomState | None = None,
+        n_threads: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _call(self, series: Any, **given: Any) -> Any:
+        if self.metric == "sbd":
+            return self._call_with_options(sbd_kmedoids, series, given)
+        if (self.max_shift, self.circular, self.shared_scale) != (None, False, False):
+            raise ValueError(
+                'max_shift, circular and shared_scale go with metric="sbd" alone, not with '
+                f"metric={self.metric!r}. Set the metric's own options, as in SBD(max_shift=3)."
+            )
+        return self._call_with_options(kmedoids, series, given)
+
+
+class KMeans(Partitioner[KMeansResult]):
+    """k-means around barycentres. `shapeclust.kmeans` describes the options.
+
+    Attributes:
+        labels_: The cluster of each training series, or -1 for a constant one.
+        cluster_centers_: The barycentres, in the units in which the metric compares series.
+        inertia_: The weighted sum of what a barycentre minimises.
+        n_iter_: The iterations of the winning restart.
+        result_: The whole `KMeansResult`, to plot or save.
+    """
+
+    _function = kmeans
+    _shortest = 1
+
+    cluster_centers_: NDArray[np.float64]
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        metric: Metric | str = "dtw",
+        n_init: int = 10,
+        max_iter: int = 100,
+        tol: float = 1e-4,
+        init: Any = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_threads: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class KernelKMeans(Partitioner[KernelKmeansResult]):
+    """Kernel k-means on GAK. `shapeclust.kernel_kmeans_fd` describes the options.
+
+    Attributes:
+        labels_: The cluster of each training series.
+        sigma_: The bandwidth that was used.
+        inertia_: The weighted sum of the squared distances in the kernel's feature space.
+        n_iter_: The iterations of the winning restart.
+        result_: The whole `KernelKmeansResult`, to plot or save.
+    """
+
+    _function = kernel_kmeans_fd
+    _shortest = 1
+
+    sigma_: float
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        sigma: float | None = None,
+        n_init: int = 10,
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        init: Any = None,
+        n_landmarks: int | None = None,
+        normalize: Normalize = None,
+        channel_weights: Any = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_threads: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _inertia(self, series: SeriesSet, weights: NDArray[np.float64]) -> float:
+        return float(weights @ self.result_.transform(series, **self._control).min(axis=1))
+
+
+class Hierarchical(Labeller[HierarchicalResult]):
+    """Hierarchical clustering. `shapeclust.hierarchical` describes the options.
+
+    If `distance` is given, the tree is cut at that height, whatever `n_clusters` says.
+
+    Attributes:
+        labels_: The cluster of each training series, or -1 for a constant one.
+        representatives_: The position of each cluster's most central training series.
+        linkage_: The tree, as SciPy's matrix.
+        result_: The whole `HierarchicalResult`, to cut again, plot or save.
+    """
+
+    _function = hierarchical
+
+    linkage_: NDArray[np.float64]
+
+    def __init__(
+        self,
+        n_clusters: int | None = 8,
+        *,
+        metric: Metric | str = "sbd",
+        linkage: str = "ward",
+        distance: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_threads: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _call(self, series: Any, **given: Any) -> Any:
+        return super()._call(
+            series, **given, **({} if self.distance is None else {"n_clusters": None})
+        )
+
+
+class SpectralClustering(Labeller[SpectralResult]):
+    """Spectral clustering on SBD neighbours. `shapeclust.sbd_spectral` describes the options.
+
+    Attributes:
+        labels_: The cluster of each training series, or -1 for a constant one.
+        representatives_: The position of each cluster's most central training series.
+        result_: The whole `SpectralResult`, to plot or save.
+    """
+
+    _function = sbd_spectral
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        n_neighbors: int = 10,
+        max_shift: int | None = None,
+        circular: bool = False,
+        shared_scale: bool = False,
+        random_state: int | np.random.RandomState | None = None,
+        n_threads: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self._keep(locals())

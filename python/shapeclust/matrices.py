@@ -1,0 +1,123 @@
+"""The user's own matrix of distances. Each of its rows is read as if it were a series."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from shapeclust import _core
+from shapeclust.ids import Ids, as_ids, format_id
+from shapeclust.options import Control
+from shapeclust.series import Layout, SeriesSet
+
+_ROUNDING = 1e-6
+
+
+def read_square(X: Any, how: Control) -> SeriesSet:
+    """The distances among a set. A table's index, or else its column of text, gives the ids."""
+    rows, columns = _read(X, "X")
+    if rows.longest != len(rows):
+        raise ValueError(
+            f'X has shape ({len(rows)}, {rows.longest}), but metric="precomputed" needs a square '
+            "matrix of distances. If these are series, choose another metric."
+        )
+    rows = _in_order(rows, columns, rows.ids)
+    _core.check_distances(rows, False, True, (how[0], False))
+    return rows
+
+
+def read_distances_to(X: Any, name: str, count: int, ids: Ids | None, how: Control) -> SeriesSet:
+    """The distances from new items to `count` known ones, which have these ids."""
+    rows, columns = _read(X, name)
+    if rows.longest != count:
+        raise ValueError(
+            f'{name} has {rows.longest} columns, but with metric="precomputed" it must hold the '
+            f"distances to each of the {count} training series, a row for each new one."
+        )
+    rows = _in_order(rows, columns, ids)
+    _core.check_distances(rows, name == "queries", False, (how[0], False))
+    return rows
+
+
+def refuse_distances(X: Any, series: SeriesSet) -> None:
+    """Refuse series that are plainly a matrix of distances, unless they are a `SeriesSet`."""
+    n = len(series)
+    if (
+        isinstance(X, SeriesSet)
+        or n < 2
+        or series.values.shape != (n * n, 1)
+        or series.longest != n
+    ):
+        return
+    matrix = series.values.reshape(n, n)
+    slack = _ROUNDING * np.abs(matrix[0]).max()
+    if np.abs(matrix.diagonal()).max() <= slack and all(
+        np.allclose(row, column, _ROUNDING, slack)
+        for row, column in zip(matrix, matrix.T, strict=True)
+    ):
+        raise ValueError(
+            "X is square and symmetric with a zero diagonal, so it looks like a matrix of "
+            "distances. To cluster by them, call kmedoids or hierarchical with "
+            'metric="precomputed". If its rows really are series, pass as_series(X).'
+        )
+
+
+def _read(X: Any, name: str) -> tuple[SeriesSet, list[Any] | None]:
+    """The rows, and the names of the columns if they have any."""
+    if isinstance(X, SeriesSet):
+        if isinstance(X.bounds, int) and X.layout.n_channels == 1:
+            return X, None
+        raise ValueError(f'{name} holds series, but metric="precomputed" needs their distances.')
+    ids, columns, layout = None, None, Layout()
+    table = nw.from_native(X, eager_only=True, pass_through=True)
+    if isinstance(table, nw.DataFrame):
+        X, ids, columns, layout = _from_table(table)
+    matrix = _as_matrix(X, name)
+    return SeriesSet(matrix.reshape(-1, 1), matrix.shape[1], layout, ids), columns
+
+
+def _from_table(table: nw.DataFrame[Any]) -> tuple[Any, Ids | None, list[Any], Layout]:
+    ids, id_names = None, None
+    index: Any = nw.maybe_get_index(table)
+    texts = [name for name, kind in table.schema.items() if kind in (nw.String, nw.Categorical)]
+    if len(texts) == 1:
+        ids, id_names, table = (
+            as_ids(table[texts[0]].to_list()),
+            (str(texts[0]),),
+            table.drop(texts),
+        )
+    elif index is not None and (index.name or index.tolist() != list(range(len(index)))):
+        ids = as_ids(index.tolist())
+        id_names = None if None in index.names else tuple(map(str, index.names))
+    layout = Layout(id_names=id_names, library=table.implementation.value)
+    return table.to_numpy(), ids, table.columns, layout
+
+
+def _as_matrix(X: Any, name: str) -> NDArray[np.floating[Any]]:
+    wanted = f'with metric="precomputed", {name} must be a dense 2-D matrix of distances'
+    try:
+        matrix = np.asanyarray(X)
+        if matrix.dtype.kind not in "biufO":
+            raise TypeError(f"it holds {matrix.dtype}")
+        floats = matrix.astype(np.float32 if matrix.dtype == np.float32 else np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"{name}: {wanted} ({error}).") from None
+    if floats.ndim != 2 or floats.size == 0:
+        advice = " Expand a condensed one with SciPy's squareform." if floats.ndim == 1 else ""
+        raise ValueError(f"{name} has shape {floats.shape}, but {wanted}.{advice}")
+    return np.ascontiguousarray(np.ma.filled(floats, np.nan))
+
+
+def _in_order(rows: SeriesSet, columns: list[Any] | None, ids: Ids | None) -> SeriesSet:
+    """Columns that are named after the ids go by their names, and any others by position."""
+    if columns is None or ids is None:
+        return rows
+    names, wanted = ([format_id(key).strip("'") for key in keys] for keys in (columns, ids))
+    if names == wanted or sorted(names) != sorted(set(wanted)):
+        return rows
+    place = {name: at for at, name in enumerate(names)}
+    matrix = rows.values.reshape(len(rows), -1)
+    return rows.with_values(matrix.take([place[name] for name in wanted], axis=1))

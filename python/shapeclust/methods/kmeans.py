@@ -1,0 +1,112 @@
+"""k-means, on any metric that has a barycentre."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shapeclust import _core
+from shapeclust.methods.method import RESTART_OPTIONS, Method, Options
+from shapeclust.metrics import (
+    Metric,
+    metric_of,
+)
+from shapeclust.options import (
+    non_negative,
+)
+from shapeclust.reading import read
+from shapeclust.results import Centres, PartitionResult
+from shapeclust.series import SeriesSet, bounds_of
+from shapeclust.storage import rules
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class KMeansResult(PartitionResult):
+    """The result of `kmeans`.
+
+    Attributes:
+        centroids: The barycentres, in the units in which the metric compares series.
+    """
+
+    centroids: NDArray[np.float64]
+
+    @cached_property
+    def _centres(self) -> Centres:
+        return self._padded_centres("centroid", self.centroids)
+
+    def _costs(self, distances: NDArray[np.float64]) -> NDArray[np.float64]:
+        return distances**2
+
+    @classmethod
+    def _stored(cls, fit: rules.Stored) -> Iterator[tuple[str, rules.Rule]]:
+        yield from super()._stored(fit)
+        yield "params.init", rules.starting_centres(fit)
+        yield "centroids", rules.shaped("float64", rules.centres_shape(fit))
+
+
+_INSTEAD = {"sbd": "kshape_fd", "gak": "kernel_kmeans_fd", "precomputed": "kmedoids"}
+
+
+def _with_barycentre(name: str, value: Any) -> Metric:
+    if (metric := metric_of(name, value)).name in _INSTEAD:
+        raise ValueError(f"{name}: {metric.name!r} has no barycentre. Use {_INSTEAD[metric.name]}.")
+    return metric
+
+
+class KMeans(Method[KMeansResult]):
+    name = "kmeans"
+    result = KMeansResult
+    options: ClassVar[Options] = {
+        "metric": _with_barycentre,
+        **RESTART_OPTIONS,
+        "tol": non_negative,
+        "init": None,
+    }
+
+    def __init__(self, X: Any, given: Mapping[str, Any]) -> None:
+        super().__init__(X, given)
+        init = given["init"]
+        self.centroids = None if init is None else read(init, "init", self.series.layout)
+        self.params["init"] = None if self.centroids is None else self.centroids.to_numpy()
+
+    def _fit(self, params: dict[str, Any]) -> dict[str, Any]:
+        fit = _core.kmeans(
+            self.series, self.metric, params, self.centroids, self.weights, self.control
+        )
+        del fit["shifts"]
+        layout = self.series.layout
+        values = fit["centroids"].reshape(-1, layout.n_channels)
+        centroids = SeriesSet(values, bounds_of(fit.pop("lengths")), layout)
+        return fit | {"centroids": centroids.to_numpy()}
+
+
+def kmeans(
+    X: Any,
+    n_clusters: int,
+    metric: Metric | str = "dtw",
+    *,
+    n_init: int = 10,
+    max_iter: int = 100,
+    tol: float = 1e-4,
+    seed: int = 0,
+    init: Any = None,
+    sample_weight: Any = None,
+    n_threads: int | None = None,
+    progress: bool | None = None,
+) -> KMeansResult:
+    """Cluster series around their barycentres. The other options are those of `kshape_fd`.
+
+    Args:
+        metric: A metric that has a barycentre, or its name.
+        init: Centroids to start one run from, in the metric's units as a result's are.
+
+    >>> import shapeclust as sc
+    >>> sc.kmeans([[0, 0], [2, 4]], 1, sc.Euclidean(normalize=None)).centroids
+    array([[1., 2.]])
+    """
+    return KMeans.call(locals())
