@@ -75,6 +75,7 @@ def test_options_and_defaults_are_those_of_the_function(kind, function):
     expected = {name: each.default for name, each in parameters.items()}
     for name in ("X", "seed", "sample_weight"):
         expected.pop(name, None)
+    expected |= {"metric": "sbd"} if kind is KMedoids else {}
     assert kind().get_params() == expected | {"n_clusters": 8, "random_state": None}
 
 

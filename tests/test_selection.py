@@ -9,7 +9,7 @@ import pytest
 import shapeclust as sc
 from conftest import assert_close, planted, ragged, uneven_weights, walks
 from numpy.testing import assert_array_equal
-from shapeclust import _core, scores
+from shapeclust import _core
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 X, KINDS = planted(48, 4, 40)
@@ -51,7 +51,7 @@ def test_scores_are_scikit_learns_on_the_methods_own_fits(any_method):
     kernel = any_method is sc.kernel_kmeans_fd
     options = {"sigma": 9.0} if kernel else {"max_shift": 3}
     distances = (
-        2 - 2 * sc.gak_gram_matrix(WALKS, **options)
+        np.sqrt(2 - 2 * sc.gak_gram_matrix(WALKS, **options))
         if kernel
         else sc.sbd_distance_matrix(WALKS, **options)
     )
@@ -80,14 +80,14 @@ def test_fits_that_differ_are_unstable():
         (sc.kernel_kmeans_fd, "kernel_kmeans"),
     ],
 )
-def test_all_fits_share_one_call_of_the_core(method, core_call, monkeypatch):
+def test_all_fits_share_what_is_prepared(method, core_call, monkeypatch):
     calls = spy_on(monkeypatch, _core, core_call)
     sc.choose_k(X, range(2, 6), method)
-    assert len(calls) == 1
+    assert len({id(args[1]) for args in calls}) == 1 < len(calls)
 
 
 def test_silhouettes_share_one_matrix_of_a_sample(monkeypatch):
-    calls = spy_on(monkeypatch, scores, "sbd_distance_matrix")
+    calls = spy_on(monkeypatch, _core, "silhouettes")
     assert sc.choose_k(X, range(2, 7), silhouette_size=30).best_k == 4
     assert [len(args[0]) for args in calls] == [30]
 

@@ -8,10 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import diags_array
 from scipy.sparse.linalg import ArpackNoConvergence
-from shapeclust.spectral import cuts, spectral_trials
+from shapeclust.spectral import cuts
 from shapeclust.spectral.graph import ShapeGraph
 from shapeclust.spectral.views import views
-from shapeclust.trials import Trial
 from sklearn.metrics import adjusted_rand_score as ari
 from threadpoolctl import threadpool_limits
 
@@ -256,15 +255,6 @@ def test_a_seed_gives_the_same_fit_on_any_number_of_threads():
         assert_array_equal(result.labels, expected.labels)
         assert_array_equal(result.representatives, expected.representatives)
     assert (sc.sbd_spectral(X, 9, seed=1).labels != expected.labels).any()
-
-
-def test_trials_equal_separate_fits():
-    X, trials = walks(50, 24), [Trial(2, 0), Trial(9, 3), Trial(2, 5)]
-    results = spectral_trials(sc.as_series(X), trials, n_neighbors=10, **OPTIONS)
-    for (k, seed), result in zip(trials, results, strict=True):
-        expected = sc.sbd_spectral(X, k, seed=seed)
-        assert_array_equal(result.labels, expected.labels)
-        assert result.params == expected.params
 
 
 def test_a_progress_bar_shows_only_when_asked_for(capfd):

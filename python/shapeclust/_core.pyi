@@ -5,7 +5,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust.dask.survey import Survey
-from shapeclust.metrics import Metric, ScaledMetric
 from shapeclust.series import SeriesSet
 
 _Floats: TypeAlias = NDArray[np.float64]
@@ -13,30 +12,34 @@ _Ints: TypeAlias = NDArray[np.int64]
 _Control: TypeAlias = tuple[int | None, bool | None]
 _Params: TypeAlias = Mapping[str, Any]
 
+class _Metric(Protocol):
+    @property
+    def name(self) -> str: ...
+
 VERSION: str
 
 def z_normalize(x: SeriesSet, shared_scale: bool, control: _Control) -> _Floats: ...
 def ncc(x: SeriesSet, y: SeriesSet, normalization: str, shared_scale: bool) -> _Floats: ...
 def sbd(x: SeriesSet, y: SeriesSet, options: _Params) -> tuple[float, int]: ...
 def distance_matrix(
-    x: SeriesSet, y: SeriesSet | None, metric: Metric, are_single: bool, control: _Control
+    x: SeriesSet, y: SeriesSet | None, metric: _Metric, are_single: bool, control: _Control
 ) -> _Floats: ...
-def condensed_matrix(x: SeriesSet, metric: Metric, control: _Control) -> _Floats: ...
+def condensed_matrix(x: SeriesSet, metric: _Metric, control: _Control) -> _Floats: ...
 def merge_medoids(condensed: _Floats, merges: _Ints, control: _Control) -> _Ints: ...
 def neighbors(
-    x: SeriesSet, n_neighbors: int, queries: SeriesSet | None, metric: Metric, control: _Control
+    x: SeriesSet, n_neighbors: int, queries: SeriesSet | None, metric: _Metric, control: _Control
 ) -> tuple[_Floats, _Ints]: ...
 def silhouettes(
     x: SeriesSet,
     labellings: Sequence[_Ints],
     queries: _Ints,
     reference: tuple[_Ints, _Floats],
-    metric: Metric,
+    metric: _Metric,
     control: _Control,
 ) -> list[_Floats]: ...
 def check_distances(x: SeriesSet, is_queries: bool, symmetric: bool, control: _Control) -> None: ...
-def have_shape(x: SeriesSet, metric: Metric, control: _Control) -> NDArray[np.bool_]: ...
-def scale(x: SeriesSet, scaling: ScaledMetric, control: _Control) -> _Floats: ...
+def have_shape(x: SeriesSet, metric: _Metric, control: _Control) -> NDArray[np.bool_]: ...
+def scale(x: SeriesSet, scaling: _Metric, control: _Control) -> _Floats: ...
 def channel_scales(
     x: SeriesSet, sample_weight: _Floats | None, control: _Control
 ) -> list[tuple[float, float]]: ...
@@ -49,7 +52,7 @@ def shape_extraction(
     options: _Params,
     control: _Control,
 ) -> _Floats: ...
-def sigma_gak(x: SeriesSet, scaling: ScaledMetric, counted: _Ints, control: _Control) -> float: ...
+def sigma_gak(x: SeriesSet, scaling: _Metric, counted: _Ints, control: _Control) -> float: ...
 def gak_gram_matrix(
     x: SeriesSet, y: SeriesSet | None, sigma: float, control: _Control
 ) -> tuple[_Floats, tuple[float, float] | None]: ...
@@ -67,7 +70,7 @@ def kshape(
 ) -> dict[str, Any]: ...
 def kmeans(
     x: SeriesSet,
-    metric: Metric,
+    metric: _Metric,
     params: _Params,
     init: SeriesSet | None,
     sample_weight: _Floats | None,
@@ -76,7 +79,7 @@ def kmeans(
 def kmedoids(
     x: SeriesSet,
     prepared: Prepared,
-    metric: Metric,
+    metric: _Metric,
     params: _Params,
     sample_weight: _Floats | None,
     control: _Control,
@@ -84,7 +87,7 @@ def kmedoids(
 def kernel_kmeans(
     x: SeriesSet,
     prepared: Prepared,
-    metric: Metric,
+    metric: _Metric,
     params: _Params,
     init: _Ints | None,
     sample_weight: _Floats | None,
@@ -94,14 +97,14 @@ def kernel_kmeans(
 @final
 class Model:
     @staticmethod
-    def of_centres(centres: SeriesSet, metric: Metric, normalized: bool) -> Model: ...
+    def of_centres(centres: SeriesSet, metric: _Metric, normalized: bool) -> Model: ...
     @staticmethod
     def of_columns(columns: _Ints, n_columns: int) -> Model: ...
     @staticmethod
     def of_kernel(
         support: SeriesSet,
         sigma: float,
-        scaling: ScaledMetric,
+        scaling: _Metric,
         coefficients: _Floats,
         within: _Floats,
         support_labels: _Ints | None,

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust import _core
 from shapeclust.ids import Ids, as_ids, format_id
 from shapeclust.options import Control
+from shapeclust.reading import is_table
 from shapeclust.series import Layout, SeriesSet
 
 _ROUNDING = 1e-6
@@ -72,15 +72,19 @@ def _read(X: Any, name: str) -> tuple[SeriesSet, list[Any] | None]:
             return X, None
         raise ValueError(f'{name} holds series, but metric="precomputed" needs their distances.')
     ids, columns, layout = None, None, Layout()
-    table = nw.from_native(X, eager_only=True, pass_through=True)
-    if isinstance(table, nw.DataFrame):
-        X, ids, columns, layout = _from_table(table)
+    if is_table(X):
+        X, ids, columns, layout = _from_table(X)
     matrix = _as_matrix(X, name)
     return SeriesSet(matrix.reshape(-1, 1), matrix.shape[1], layout, ids), columns
 
 
-def _from_table(table: nw.DataFrame[Any]) -> tuple[Any, Ids | None, list[Any], Layout]:
-    ids, id_names = None, None
+def _from_table(X: Any) -> tuple[Any, Ids | None, list[Any], Layout]:
+    import narwhals.stable.v2 as nw  # It is slow to import, and only tables need it.
+
+    table = nw.from_native(X)
+    table = table.collect() if isinstance(table, nw.LazyFrame) else table
+    ids = None
+    id_names: tuple[str, ...] | None = None
     index: Any = nw.maybe_get_index(table)
     texts = [name for name, kind in table.schema.items() if kind in (nw.String, nw.Categorical)]
     if len(texts) == 1:

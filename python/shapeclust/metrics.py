@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
@@ -51,18 +51,12 @@ def _scales_of(name: str, value: Any) -> tuple[tuple[float, float], ...]:
     return scales
 
 
-def option(default: Any, check: Check, *, keyword: bool = False, learnt: bool = False) -> Any:
+def option(default: Any, check: Check, *, learnt: bool = False) -> Any:
     """A field of a metric. One that is `learnt` from data is left out of `repr` and `==`."""
-    return field(
-        default=default,
-        metadata={"check": check},
-        kw_only=keyword or learnt,
-        repr=not learnt,
-        compare=not learnt,
-    )
+    return field(default=default, metadata={"check": check}, repr=not learnt, compare=not learnt)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Metric:
     """What all metrics share.
 
@@ -76,7 +70,8 @@ class Metric:
     is_half_squared: ClassVar[bool] = False
     """Whether it behaves like half a squared Euclidean distance, and not like one."""
 
-    channel_weights: tuple[float, ...] | None = option(None, channel_weights_of, keyword=True)
+    _: KW_ONLY
+    channel_weights: tuple[float, ...] | None = option(None, channel_weights_of)
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -86,6 +81,11 @@ class Metric:
         for each in fields(self):
             if (value := getattr(self, each.name)) is not each.default:
                 object.__setattr__(self, each.name, each.metadata["check"](each.name, value))
+
+    def __repr__(self) -> str:
+        values = [(each, getattr(self, each.name)) for each in fields(self) if each.repr]
+        shown = [f"{each.name}={value!r}" for each, value in values if value != each.default]
+        return f"{type(self).__name__}({', '.join(reversed(shown))})"
 
     def fitted(self, X: Any, *, sample_weight: Any = None, n_threads: int | None = None) -> Self:
         """This metric with all that it learns from data taken from `X`, as a fit's `metric` is.
@@ -120,7 +120,7 @@ class Metric:
         raise ValueError(f"This needs series, and metric={self!r} has only their distances.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SBD(Metric):
     """The shape-based distance: one minus the best correlation over all shifts, from 0 to 2.
 
@@ -168,7 +168,7 @@ SBD_OPTIONS: dict[str, Check] = {
 """For the calls that take them one by one."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ScaledMetric(Metric):
     """A metric that lets you choose how series are normalised.
 
@@ -179,7 +179,8 @@ class ScaledMetric(Metric):
         scales: Under `"channel"`, each channel's mean and deviation, once they have been learnt.
     """
 
-    normalize: Normalize = option("series", normalize_of, keyword=True)
+    _: KW_ONLY
+    normalize: Normalize = option("series", normalize_of)
     scales: tuple[tuple[float, float], ...] | None = option(None, optional(_scales_of), learnt=True)
 
     @property
@@ -202,7 +203,7 @@ class ScaledMetric(Metric):
         return SeriesSet(values, self._stretched_to, series.layout, series.ids)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Euclidean(ScaledMetric):
     """The root of the sum of squared differences. It needs equal lengths.
 
@@ -218,9 +219,9 @@ class Euclidean(ScaledMetric):
         return "the Euclidean distance"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class GAK(ScaledMetric):
-    """`√(2 − 2·gak(x, y))`, the distance in the Global Alignment Kernel's feature space.
+    """`√(2 - 2·gak(x, y))`, the distance in the Global Alignment Kernel's feature space.
 
     By default it does not normalise. The kernel of unequal series is near 0 whatever their shape,
     so they are first stretched to one length.
@@ -237,7 +238,8 @@ class GAK(ScaledMetric):
     name = "gak"
 
     sigma: float | None = option(None, optional(positive))
-    normalize: Normalize = option(None, normalize_of, keyword=True)
+    _: KW_ONLY
+    normalize: Normalize = option(None, normalize_of)
     length: int | None = option(None, optional(count), learnt=True)
 
     @property

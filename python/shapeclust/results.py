@@ -6,7 +6,7 @@ Each method's own result is in its file under `methods/`.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from types import MappingProxyType
@@ -237,7 +237,7 @@ class Result(Labelled):
         return f"{type(self).__name__}({', '.join(self._facts())})"
 
 
-def _joined(parts: Any) -> Any:
+def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 

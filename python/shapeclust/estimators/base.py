@@ -69,7 +69,7 @@ class Clusterer(
 
     def _keep(self, arguments: Mapping[str, Any]) -> None:
         """Keeps the arguments of `__init__` untouched, as scikit-learn asks."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def _call(self, series: Any, **given: Any) -> Any:
         return self._call_with_options(type(self)._function, series, given)
@@ -194,7 +194,7 @@ class Labeller(Clusterer[_Fit]):
         return self._fit(X)
 
     def transform(self, X: Any) -> NDArray[np.float64]:
-        """The distance from each series to the nearest member of each cluster that the fit keeps."""
+        """The distance from each series to the nearest member of each cluster that is kept."""
         series = self._read_new(X)
         result: Any = self.result_
         distances: NDArray[np.float64] = result._to_clusters(series, control(**self._control))

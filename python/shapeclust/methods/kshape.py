@@ -131,7 +131,7 @@ def kshape_fd(
             evening one; 0 is plain correlation.
         circular: Wrap samples around instead of padding with zeros. Needs equal lengths.
         shared_scale: Divide a series' channels by one deviation, so that an idle one stays small.
-        channel_weights: What each channel is multiplied by, once it is z-normalised. 0 leaves it out.
+        channel_weights: What each channel is multiplied by, once z-normalised. 0 leaves it out.
         sample_weight: A non-negative weight for each series. A mapping or a pandas `Series` is
             matched by id.
         n_threads: By default the cores this process may use, capped by `OMP_NUM_THREADS`. It never

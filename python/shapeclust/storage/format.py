@@ -141,8 +141,9 @@ def _take(parts: dict[str, Any], name: str) -> Any:
     if name not in parts:
         raise ValueError(f"{name} is missing")
     match value := parts.pop(name):
-        case {"name": str(kind), **options}:
+        case {"name": str(kind)}:
             metric = metric_of(name, kind)
+            options = {field: each for field, each in value.items() if field != "name"}
             return replace(metric, **options) if options else metric
         case {"dtype": "float64" | "int64" as dtype, "shape": [0] | [0, 4] as shape}:
             return np.empty(shape, dtype)

@@ -18,7 +18,7 @@ _NEW_OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def from_format_1(kind: str, parts: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The name of the method, and the parts. Format 1 named the result's class, and had no metric."""
+    """The method's name, and the parts. Format 1 named the result's class, and had no metric."""
     method, parts = _METHODS.get(kind, kind), dict(parts)
     if method == "kernel_kmeans":
         # It has no length, so it goes on comparing series at their own.
