@@ -3,6 +3,7 @@
 import _thread
 import inspect
 import pickle
+import signal
 import time
 from contextlib import contextmanager
 
@@ -15,7 +16,8 @@ import shapeclust.dask as scd
 from conftest import assert_close, noise, padded, planted, ragged, uneven_weights
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
-from shapeclust.dask import plan
+from shapeclust.dask import frozen, plan
+from shapeclust.dask.reading import read_lazily
 from shapeclust.dask.remote import RemoteBlocks
 
 N, LENGTH, K = 600, 24, 3
@@ -24,22 +26,22 @@ BRIEFLY = {"n_init": 1, "max_iter": 3}
 
 
 @contextmanager
-def two_workers():
+def local_client(n_workers, is_default=True):
     cluster = LocalCluster(
-        n_workers=2,
+        n_workers=n_workers,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
         memory_limit="2GB",
     )
-    with cluster, Client(cluster) as client:
+    with cluster, Client(cluster, set_as_default=is_default) as client:
         yield client
 
 
 @pytest.fixture(scope="module")
 def client():
-    with two_workers() as client:
+    with local_client(2) as client:
         yield client
 
 
@@ -278,6 +280,91 @@ def test_the_result_predicts_pickles_and_saves(client, tmp_path):
         assert_array_equal(copy.predict(X), labels)
 
 
+def assert_saves_and_pickles_as(found, expected, path):
+    found.save(path)
+    for copy in (found, sc.load(path), pickle.loads(pickle.dumps(found))):
+        assert_same_as_local(copy, expected)
+        assert_array_equal(copy.params["sample_weight"], expected.params["sample_weight"])
+
+
+def test_a_fit_on_another_client_outlives_it(client, tmp_path):
+    chosen = X[:, 0] > -0.5
+    with local_client(1, is_default=False) as other:
+        lazy, weights = other.persist([da.from_array(X, (100, -1)), da.ones(N, chunks=100)])
+        mask = lazy[:, 0] > -0.5
+        found = scd.kshape_fd(lazy[mask], K, sample_weight=weights[mask], client=other, **BRIEFLY)
+    expected = sc.kshape_fd(X[chosen], K, sample_weight=np.ones(N)[chosen], **BRIEFLY)
+    assert_saves_and_pickles_as(found, expected, tmp_path / "fit.npz")
+
+
+@pytest.mark.parametrize("in_memory", [N, 0])
+def test_a_fit_outlives_its_source(client, either_way, tmp_path, monkeypatch, in_memory):
+    monkeypatch.setattr(frozen, "_MOST_SERIES_IN_MEMORY", in_memory)
+    np.save(source := tmp_path / "x.npy", X)
+    found = scd.kshape_fd(
+        da.from_delayed(dask.delayed(np.load)(source), X.shape, float), K, **BRIEFLY
+    )
+    np.save(source, X[::-1])
+    assert_saves_and_pickles_as(found, sc.kshape_fd(X, K, **BRIEFLY), tmp_path / "fit.npz")
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32])
+def test_weights_of_any_type_are_saved(client, tmp_path, dtype):
+    weights = (np.arange(N) % 3).astype(dtype)
+    found = scd.kshape_fd(da.from_array(X), K, sample_weight=da.from_array(weights, 70), **BRIEFLY)
+    expected = sc.kshape_fd(X, K, sample_weight=weights, **BRIEFLY)
+    assert_saves_and_pickles_as(found, expected, tmp_path / "fit.npz")
+
+
+def test_the_labels_are_read_only_and_their_copies_are_not(client):
+    labels = check_fit(X).labels
+    before = labels.compute()
+    with pytest.raises(ValueError, match="read-only"):
+        labels[labels == 0] = 2
+    for copy in (labels.copy(), labels.compute(), np.asarray(labels)):
+        copy[:] = 9
+        assert (copy == 9).all()
+    assert_array_equal((labels + 0).compute(), before)
+
+
+def test_an_adaptive_cluster_is_asked_for_its_first_worker():
+    with local_client(0, is_default=False) as adaptive:
+        adaptive.cluster.adapt(minimum=0, maximum=1, interval="50ms", wait_count=200)
+        found = scd.kshape_fd(da.from_array(X), K, client=adaptive, **BRIEFLY)
+    assert_same_as_local(found, sc.kshape_fd(X, K, **BRIEFLY))
+
+
+def test_blocks_can_be_spilled_between_passes(client, after_pass):
+    def spill(dask_worker):
+        while dask_worker.data.fast:
+            dask_worker.data.evict()
+        return len(dask_worker.data.slow)
+
+    spilled = []
+    after_pass(lambda *_: spilled.append(sum(client.run(spill).values())))
+    check_fit(X, sample_weight=uneven_weights(N))
+    assert min(spilled) >= 4
+
+
+def test_a_block_of_a_memory_map_carries_only_its_own_rows(client, either_way, tmp_path):
+    np.save(tmp_path / "x.npy", X)
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    recipes = plan.recipes_of_rows(read_lazily(2 * da.from_array(mapped, (100, -1)))[0])
+    assert sum(map(len, recipes)) < 1.5 * X.nbytes
+    check_fit(mapped)
+
+
+def test_blocks_that_would_each_carry_one_huge_chunk_are_not_streamed():
+    assert plan.recipes_of_rows(da.from_array(np.zeros((40_000, 10)), -1).rechunk(1000)) is None
+
+
+def test_choose_k_and_the_plots_take_a_dask_fit(client):
+    lazy, options = da.from_array(X, 200), {"n_fits": 1, **BRIEFLY}
+    found = sc.choose_k(lazy, [K], method=scd.kshape_fd, **options)
+    assert_close(found.silhouette, sc.choose_k(X, [K], **options).silhouette, atol=1e-6)
+    assert sc.plot.clusters(found.results[K], lazy).axes
+
+
 def test_predict_applies_any_local_result(client, method):
     result, new = method(X[:60], K, n_init=1), X[:, :20].copy()
     lazy = da.from_array(new, ((0, 400, 200), 7))
@@ -287,7 +374,10 @@ def test_predict_applies_any_local_result(client, method):
         scd.predict(result, da.from_array(new, 100)).compute()
 
 
-def test_an_interrupt_cancels_the_tasks(client, after_pass):
+def test_an_interrupt_cancels_the_tasks(client, after_pass, request):
+    # A process that was started in the background ignores Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     after_pass(lambda number, _: number == 3 and _thread.interrupt_main())
     with pytest.raises(KeyboardInterrupt) as still_held:
         scd.kshape_fd(da.from_array(X), K)
@@ -304,7 +394,7 @@ def test_a_killed_worker_does_not_change_the_result(client, either_way, after_pa
 
     def kill(number, _):
         if number == 7:
-            assert client.has_what()[address]
+            assert client.run(lambda dask_worker: len(dask_worker.data))[address]
             victim.process.process.kill()
 
     after_pass(kill)

@@ -57,7 +57,7 @@ def _text_bar() -> Any:
         monitor_interval = 0  # No thread that outlives the call.
 
         def __del__(self) -> None:
-            """`Bar` closes it. Closing here could write to a broken stream, with nobody to catch."""
+            """`Bar` closes it. Here nobody could catch the error of a broken stream."""
 
     # tqdm's own lock is from multiprocessing, and making it fixes the start method.
     TextBar.set_lock(RLock())

@@ -2,7 +2,8 @@
 
 The loop is that of the local fit. It runs on the client, and sends each pass to the blocks.
 `reading` checks the arrays, `plan` cuts them into blocks, `block` is one of those on a worker,
-`survey` sums up what they hold, `remote` carries the passes, and `labels` labels lazily.
+`survey` sums up what they hold, `remote` carries the passes, `frozen` keeps a fit's labels, and
+`labels` predicts lazily.
 """
 
 from __future__ import annotations
@@ -20,7 +21,8 @@ with requires("dask"):
     from distributed import Client, get_client
 
 from shapeclust import _core
-from shapeclust.dask.labels import assign_lazily, predict_lazily
+from shapeclust.dask.frozen import FrozenArray, joined
+from shapeclust.dask.labels import predict_lazily
 from shapeclust.dask.reading import read_lazily, weights_for
 from shapeclust.dask.remote import RemoteBlocks
 from shapeclust.diagnosis import warn_of_missing_clusters
@@ -62,33 +64,50 @@ def kshape_fd(
         client: By default the current one.
 
     Returns:
-        A result whose `labels`, `distances` and `shifts` are lazy Dask arrays, chunked as the rows
-        of `X`. Computing them reads `X` again; `dask.compute` gets all three from one reading.
+        A result whose `labels`, `distances` and `shifts` are read-only Dask arrays, chunked as the
+        rows of `X`. The client holds their values, so they need neither `X` nor the cluster.
+
+    Example:
+        >>> import dask.array as da
+        >>> from distributed import Client
+        >>> X = da.from_array(sc.datasets.make_cbf(60)[0], chunks=20)
+        >>> with Client(n_workers=1, host="127.0.0.1", dashboard_address=None):
+        ...     result = sc.dask.kshape_fd(X, 3, n_init=1, max_iter=2)
+        >>> result.labels.compute().shape
+        (60,)
     """
     options = KShape.checked(locals())
-    X, layout = read_lazily(X)
+    client, (_, progress) = _client_or_current(client), control(None, progress)
+    with client.as_current():
+        X, layout = read_lazily(X)
+        weights = weights_for(sample_weight, len(X))
     params = {"n_clusters": checked_count(n_clusters, len(X)), "seed": seed_of(seed), **options}
     params["init"], centroids = read_init(init, layout)
-    weights, (_, progress) = weights_for(sample_weight, len(X)), control(None, progress)
 
-    with closing(RemoteBlocks(_client_or_current(client))) as blocks:
+    with closing(RemoteBlocks(client)) as blocks:
         survey = blocks.load(X, weights, params)
         fit = _core.kshape_remote(blocks, survey, params, centroids, progress)
+        fit["centroids"] = layout.shaped(fit["centroids"], params["n_clusters"])
+        unlabelled = KShapeResult(
+            **fit,
+            labels=np.empty(0, np.int64),
+            distances=np.empty(0),
+            shifts=np.empty(0, np.int64),
+            ids=None,
+            layout=layout,
+            metric=KShape.metric_from(params),
+            params={**params, "sample_weight": None},
+            _method=KShape,
+        )
+        records = joined(blocks.assign(unlabelled), len(X))
     warn_of_missing_clusters(fit["sizes"])
 
-    fit["centroids"] = layout.shaped(fit["centroids"], params["n_clusters"])
-    unlabelled = KShapeResult(
-        **fit,
-        labels=np.empty(0, np.int64),
-        distances=np.empty(0),
-        shifts=np.empty(0, np.int64),
-        ids=None,
-        layout=layout,
-        metric=KShape.metric_from(params),
-        params={**params, "sample_weight": weights},
-        _method=KShape,
-    )
-    return replace(unlabelled, **assign_lazily(unlabelled, X))
+    columns: dict[str, Any] = {
+        name: FrozenArray.of(records[name], X.chunks[0]) for name in records.dtype.names or ()
+    }
+    as_read = columns.pop("weights", None)
+    params["sample_weight"] = as_read if isinstance(weights, da.Array) else weights
+    return replace(unlabelled, params=params, **columns)
 
 
 def predict(result: Result, X: da.Array) -> da.Array:
@@ -97,6 +116,14 @@ def predict(result: Result, X: da.Array) -> da.Array:
     Args:
         result: The result of any fit, local or not.
         X: A Dask array, as for `kshape_fd`. Its series may have any length.
+
+    Example:
+        >>> import dask.array as da
+        >>> X, _ = sc.datasets.make_cbf(60)
+        >>> result = sc.kshape_fd(X, 3)
+        >>> labels = sc.dask.predict(result, da.from_array(X, chunks=20))
+        >>> np.array_equal(labels.compute(), result.labels)
+        True
     """
     if not isinstance(result, Result):
         raise TypeError(f"result: must be the result of a fit, not {type(result).__name__}.")

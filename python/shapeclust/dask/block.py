@@ -8,12 +8,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from dask.local import get_sync
 from numpy.typing import NDArray
 
 from shapeclust import _core
 from shapeclust.dask.reading import read_block, read_block_weights
 from shapeclust.dask.survey import BlockSurvey
+from shapeclust.methods.kshape import KShapeResult
 from shapeclust.series import SeriesSet
 
 
@@ -70,6 +72,15 @@ class Block(ABC):
         shard = self._shard(self._series())
         state = shard.start(self.first_rank) if last is None else last.state
         return Step(*shard.run(state, message))
+
+    def assign(self, result: KShapeResult) -> NDArray[Any]:
+        """A record for each series: its label, distance and shift, and its weight if it has one."""
+        found = result.assign(self._series(), n_threads=1, progress=False)
+        columns = {"labels": found.labels, "distances": found.distances, "shifts": found.shifts}
+        if self.weights is not None:
+            columns["weights"] = read_block_weights(self.weights, self.first)
+        fields = [(name, column.dtype) for name, column in columns.items()]
+        return np.asarray(np.rec.fromarrays(list(columns.values()), fields))
 
     def __sizeof__(self) -> int:
         return 0 if self.weights is None else self.weights.nbytes

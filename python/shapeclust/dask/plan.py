@@ -13,6 +13,7 @@ import dask.array as da
 import numpy as np
 from dask.optimization import cull
 from distributed import Client, Worker, futures_of
+from distributed.protocol.pickle import dumps
 
 _SMALLEST_BLOCK = 1 << 20
 """Bytes as `float64`. A smaller block takes longer to schedule than to work on."""
@@ -24,6 +25,9 @@ _BLOCKS_IN_A_LIMIT = 16
 
 _PREPARED = 2.1
 """The size of a prepared block over that of its series as `float64`."""
+
+_LARGEST_RECIPE = 1 + _PREPARED
+"""In blocks. Keeping the block itself, prepared, takes no more than this."""
 
 _STATE_BYTES = 200
 """For each series: where a run stands before a pass, and after it."""
@@ -56,15 +60,14 @@ class Plan:
 
 
 def make_plan(X: da.Array, client: Client) -> Plan:
-    client.wait_for_workers(1)
-    workers: dict[str, Capacity] = client.run(_capacity)
+    workers = _workers_of(client)
     # One thread of each worker comes first, so that a few blocks spread over all of them.
     turns = ((turn, name) for name, worker in workers.items() for turn in range(worker.threads))
     threads = [name for _, name in sorted(turns)]
     limit = min(worker.limit / worker.threads for worker in workers.values())
     free = min(worker.free / worker.threads for worker in workers.values()) * len(threads)
 
-    row_bytes = 8 * math.prod(X.shape[1:])
+    row_bytes = _row_bytes(X)
     most_rows = max(1, int(min(_LARGEST_BLOCK, limit / _BLOCKS_IN_A_LIMIT)) // row_bytes)
     kept_bytes = len(X) * ((1 + _PREPARED) * row_bytes + _STATE_BYTES)
     streams = kept_bytes > free and _rows_stand_alone(X)
@@ -81,11 +84,36 @@ def make_plan(X: da.Array, client: Client) -> Plan:
     return Plan(tuple(sizes), lanes, streams)
 
 
-def graphs_of_rows(X: da.Array) -> list[tuple[dict[Any, Any], dict[Any, Any]]]:
+def recipes_of_rows(X: da.Array) -> list[bytes] | None:
+    """For each row of chunks, the pickled graph that computes it and its key in that.
+
+    There are none if a graph holds far more than its own series, such as one huge chunk that is
+    already in memory. Every block would then keep a copy of it.
+    """
+    recipes = []
+    for row, (graph, _) in enumerate(_graphs_of_rows(X)):
+        recipes.append(dumps((graph, (X.name, row, *[0] * (X.ndim - 1)))))
+        if len(recipes[-1]) > _LARGEST_RECIPE * max(X.chunks[0]) * _row_bytes(X) + (1 << 20):
+            return None
+    return recipes
+
+
+def _row_bytes(X: da.Array) -> int:
+    return 8 * math.prod(X.shape[1:])
+
+
+def _graphs_of_rows(X: da.Array) -> list[tuple[dict[Any, Any], dict[Any, Any]]]:
     """For each row of chunks, the tasks that compute it and what each of those depends on."""
     keys = X.__dask_keys__()
     graph = dict(X.__dask_optimize__(X.__dask_graph__(), keys))
     return [cull(graph, row) for row in keys]
+
+
+def _workers_of(client: Client) -> dict[str, Capacity]:
+    while not (workers := client.run(_capacity)):
+        # An adaptive cluster starts a worker only for a task that waits for one.
+        client.submit(int, pure=False).result()
+    return dict(workers)
 
 
 def _capacity(dask_worker: Worker) -> Capacity:
@@ -103,7 +131,7 @@ def _rows_stand_alone(X: da.Array) -> bool:
     if futures_of(X):
         return False
     uses = Counter(
-        key for _, needs in graphs_of_rows(X) for key, needed in needs.items() if len(needed)
+        key for _, needs in _graphs_of_rows(X) for key, needed in needs.items() if len(needed)
     )
     return all(count == 1 for count in uses.values())
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.highlevelgraph import HighLevelGraph
+from dask.local import get_sync
 from numpy.typing import NDArray
 
 from shapeclust.reading import read, read_weights
@@ -27,7 +29,7 @@ def read_lazily(X: Any, like: Layout | None = None) -> tuple[da.Array, Layout]:
             f"X must be a Dask array, not {type(X).__name__}. Make one with dask.array.from_zarr "
             "or from_array, or use the calls of shapeclust itself."
         )
-    X = _with_known_chunks(X)
+    X = _with_known_chunks(_with_sources_cut(X))
     if X.ndim not in (2, 3) or X.size == 0:
         raise ValueError(
             f"X has shape {X.shape}, but must be (n, length) or (n, length, channels), with none "
@@ -77,6 +79,22 @@ def in_row_blocks(array: da.Array, sizes: tuple[int, ...]) -> da.Array:
     chunks = (sizes, *((size,) for size in array.shape[1:]))
     blocks: da.Array = array.rechunk(chunks, method="tasks", threshold=sys.maxsize)
     return blocks
+
+
+def _with_sources_cut(array: da.Array) -> da.Array:
+    """The same array, with each memory map in its graph replaced by a view for each chunk.
+
+    `da.from_array` does that for a plain array only. A memory map goes whole to every worker
+    that needs any part of it.
+    """
+    layers, needs = dict(array.dask.layers), dict(array.dask.dependencies)
+    for name in array.dask.layers:
+        source = f"original-{name}"
+        if needs.get(name) == {source} and isinstance(layers[source].get(source), np.ndarray):
+            keys, tasks = list(layers[name]), {**layers.pop(source), **layers[name]}
+            layers[name], needs[name] = dict(zip(keys, get_sync(tasks, keys), strict=True)), set()
+            del needs[source]
+    return da.Array(HighLevelGraph(layers, needs), array.name, array.chunks, meta=array)
 
 
 def _with_known_chunks(array: da.Array) -> da.Array:

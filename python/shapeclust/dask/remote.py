@@ -4,7 +4,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import accumulate, repeat
 from typing import Any
 from uuid import uuid4
@@ -13,14 +14,14 @@ from weakref import WeakSet
 import dask.array as da
 import numpy as np
 from distributed import Client, Future, wait
-from distributed.protocol.pickle import dumps
 from numpy.typing import NDArray
 
 from shapeclust import _core
 from shapeclust.dask.block import Block, KeptBlock, Step, StreamedBlock
-from shapeclust.dask.plan import graphs_of_rows, make_plan
+from shapeclust.dask.plan import make_plan, recipes_of_rows
 from shapeclust.dask.reading import in_row_blocks
 from shapeclust.dask.survey import Survey, check_circular
+from shapeclust.methods.kshape import KShapeResult
 from shapeclust.options import sbd_options
 
 
@@ -45,10 +46,11 @@ class RemoteBlocks:
         options = sbd_options(params["max_shift"], params["circular"], params["shared_scale"])
         firsts = [0, *accumulate(plan.sizes)]
         parts = self._parts_of(weights, plan.sizes)
-        make: Callable[..., Block] = StreamedBlock if plan.streams else KeptBlock.of
+        recipes = recipes_of_rows(X) if plan.streams else None
+        make: Callable[..., Block] = StreamedBlock if recipes else KeptBlock.of
         sources: list[dict[str, Any]]
-        if plan.streams:
-            sources = [{"recipe": recipe} for recipe in _recipes(X)]
+        if recipes:
+            sources = [{"recipe": recipe} for recipe in recipes]
         else:
             sources = [{"values": values} for values in self._compute_chunks(X)]
 
@@ -100,6 +102,13 @@ class RemoteBlocks:
             totals.append(total)
         return graph, list(steps), totals
 
+    def assign(self, result: KShapeResult) -> Iterator[NDArray[Any]]:
+        """The records of `Block.assign`, fetched a block at a time."""
+        self.restart()
+        for future in self._map("assign", partial(Block.assign, result=result), self._blocks):
+            yield from self._results([future])
+            future.release()
+
     def close(self) -> None:
         """Release every future, even those that a traceback holds, which cancels their tasks."""
         # `Client.cancel` fails on a chain of tasks whose earlier futures have been released.
@@ -146,13 +155,6 @@ class RemoteBlocks:
 
 def _key(name: str) -> str:
     return f"kshape_{name}-{uuid4().hex}"
-
-
-def _recipes(X: da.Array) -> list[bytes]:
-    return [
-        dumps((graph, (X.name, row, *[0] * (X.ndim - 1))))
-        for row, (graph, _) in enumerate(graphs_of_rows(X))
-    ]
 
 
 def _reply_of(step: Step) -> bytes:
