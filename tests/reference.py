@@ -326,13 +326,16 @@ def gak(x, y, sigma):
     return gak_gram([x], [y], sigma).item()
 
 
+def stretched(X, like=None):
+    """The series at the median length of `like`, or at their own, as `(n, length, channels)`."""
+    times = np.linspace(0, 1, int(np.median([len(x) for x in (X if like is None else like)])))
+    by_channel = [[np.interp(times, np.linspace(0, 1, len(x)), c) for c in columns(x).T] for x in X]
+    return np.transpose(by_channel, (0, 2, 1))
+
+
 def whole_series_distances(X):
     """The non-zero Euclidean distances of all pairs, whose median is the default bandwidth."""
-    X = [columns(x) for x in X]
-    times = np.linspace(0, 1, int(np.median([len(x) for x in X])))
-    flat = np.array(
-        [[np.interp(times, np.linspace(0, 1, len(x)), channel) for channel in x.T] for x in X]
-    ).reshape(len(X), -1)
+    flat = stretched(X).reshape(len(X), -1)
     distances = np.linalg.norm(flat[:, None] - flat, axis=2)[np.triu_indices(len(X), 1)]
     return distances[distances > 0]
 

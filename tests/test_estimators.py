@@ -8,11 +8,11 @@ import pytest
 import shapeclust as sc
 from conftest import assert_close, noise, planted, ragged, uneven_weights
 from numpy.testing import assert_array_equal
-from shapeclust.estimators import KernelKMeans, KMedoids, KShape, SpectralClustering
+from shapeclust.estimators import Hierarchical, KernelKMeans, KMedoids, KShape, SpectralClustering
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score, silhouette_score
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -23,6 +23,7 @@ FUNCTIONS = {
     KMedoids: sc.sbd_kmedoids,
     KernelKMeans: sc.kernel_kmeans_fd,
     SpectralClustering: sc.sbd_spectral,
+    Hierarchical: sc.hierarchical,
 }
 PARTITIONERS = [KShape, KMedoids, KernelKMeans]
 X, KINDS = planted(45, 3, 32)
@@ -96,7 +97,7 @@ def test_a_fit_is_the_functions_fit(model, data):
 def test_attributes_exist_where_the_method_has_them(model):
     model.fit(X)
     assert hasattr(model, "cluster_centers_") == isinstance(model, KShape | KMedoids)
-    assert hasattr(model, "inertia_") != isinstance(model, SpectralClustering)
+    assert hasattr(model, "inertia_") != isinstance(model, SpectralClustering | Hierarchical)
     if isinstance(model, KMedoids):
         assert_array_equal(model.cluster_centers_, X[model.medoid_indices_])
 
@@ -167,3 +168,54 @@ def test_a_gap_is_explained_in_the_packages_own_words(model):
     data[4, 7] = np.nan
     with pytest.raises(ValueError, match=r"series 4 .* position 7"):
         model.fit(data)
+
+
+@pytest.mark.parametrize("kind", PARTITIONERS)
+def test_a_series_of_weights_goes_by_position_whatever_its_index(kind):
+    weights = pd.Series(uneven_weights(45), index=np.arange(45)[::-1])
+    model = kind(3, random_state=0).fit(dict(enumerate(X)), sample_weight=weights)
+    assert_array_equal(model.result_.params["sample_weight"], weights.to_numpy())
+    assert model.score(X, sample_weight=weights) == model.score(X, sample_weight=weights.to_numpy())
+
+
+def test_a_subclass_may_fix_options_and_add_its_own():
+    class Rigid(KShape):
+        def __init__(self, n_clusters=3, note=""):
+            super().__init__(n_clusters, max_shift=0, n_init=2)
+            self.note = note
+
+    params = clone(Rigid(note="daily")).fit(X).result_.params
+    assert (params["max_shift"], params["n_init"]) == (0, 2)
+
+
+def test_a_series_set_keeps_its_reading_under_cross_validation():
+    series = sc.as_series(noise(20, 5, 9), time_axis=1)
+    assert np.isfinite(
+        cross_val_score(KShape(2, n_init=1), series, cv=2, error_score="raise")
+    ).all()
+
+
+@pytest.mark.filterwarnings("ignore:At sigma=")
+def test_the_kernel_score_follows_the_clusters_and_not_sigma():
+    data = np.repeat([0, 4, 8], 10)[:, None] + noise(30, 12)
+    scores = [
+        KernelKMeans(3, sigma=s, random_state=0).fit(data).score(data) for s in (0.1, 20, 2e3)
+    ]
+    assert scores[0] < scores[1] == pytest.approx(scores[2])
+
+
+@pytest.mark.parametrize("kind", [KMedoids, Hierarchical])
+def test_a_precomputed_matrix_is_split_along_both_axes(kind):
+    distances = sc.distance_matrix(X)
+    on_matrix = kind(3, metric="precomputed", random_state=0)
+    assert_array_equal(on_matrix.fit(distances).labels_, kind(3, random_state=0).fit(X).labels_)
+    search = GridSearchCV(on_matrix, {"n_clusters": [2, 3]}, cv=3, error_score="raise")
+    assert search.fit(distances).best_params_ == {"n_clusters": 3}
+    with pytest.raises(ValueError, match="precomputed"):
+        kind(3).fit(distances)
+
+
+def test_the_options_of_sbd_are_refused_beside_another_metric():
+    assert KMedoids(3, metric=sc.Euclidean()).fit(X).result_.metric == sc.Euclidean()
+    with pytest.raises(ValueError, match="max_shift"):
+        KMedoids(3, metric="euclidean", max_shift=2).fit(X)

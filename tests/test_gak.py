@@ -157,11 +157,12 @@ def test_series_are_not_z_normalised():
     assert sc.gak(x, x + 3, 1) < 0.01
 
 
-def test_the_default_sigma_comes_from_x():
+def test_sigma_has_a_default_for_one_set_and_none_for_two():
     X, Y = walks(9, 20), 2 * walks(5, 20, seed=1)
     sigma = sc.sigma_gak(X)
     assert_array_equal(sc.gak_gram_matrix(X), sc.gak_gram_matrix(X, sigma=sigma))
-    assert_array_equal(sc.gak_gram_matrix(X, Y), sc.gak_gram_matrix(X, Y, sigma=sigma))
+    with pytest.raises(ValueError, match=r"sigma.*sigma_gak"):
+        sc.gak_gram_matrix(X, Y)
 
 
 @pytest.mark.parametrize(

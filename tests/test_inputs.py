@@ -46,7 +46,7 @@ ALONE = {
 AGAINST_OTHERS = {
     "sbd_distance_matrix[Y]": lambda X, base: sc.sbd_distance_matrix(base, X),
     "sbd_neighbors[queries]": lambda X, base: sc.sbd_neighbors(base, 2, queries=X),
-    "gak_gram_matrix[Y]": lambda X, base: sc.gak_gram_matrix(base, X),
+    "gak_gram_matrix[Y]": lambda X, base: sc.gak_gram_matrix(base, X, sc.sigma_gak(base)),
     **{
         f"{method}.{member}": through_model(method, member)
         for method, members in {

@@ -28,7 +28,9 @@ def partition(n, n_clusters):
 
 def assert_runs_as_defined(X, init, **options):
     result = sc.kernel_kmeans_fd(X, max(init) + 1, init=init, **options)
-    expected = reference.kernel_kmeans(sc.gak_gram_matrix(X, sigma=result.sigma), init, **options)
+    counted = np.flatnonzero(reference.weights_of(X, options.get("sample_weight")))
+    gram = sc.gak_gram_matrix(reference.stretched(X, [X[i] for i in counted]), sigma=result.sigma)
+    expected = reference.kernel_kmeans(gram, init, **options)
     assert_array_equal(result.labels, expected.labels)
     assert_close(result.distances, expected.distances, atol=1e-8)
     assert result.inertia == pytest.approx(expected.inertia)
@@ -68,7 +70,8 @@ def test_new_series_are_measured_against_the_stored_members_and_sigma(max_iter):
     assert result.sigma == sc.sigma_gak(X)
     gram = reference.gak_gram(X, X, result.sigma)
     shares = reference.kernel_kmeans(gram, init, max_iter).shares
-    expected = reference.feature_distances(gram, shares, reference.gak_gram(new, X, result.sigma))
+    cross = reference.gak_gram(reference.stretched(new, X), X, result.sigma)
+    expected = reference.feature_distances(gram, shares, cross)
     assert_close(result.transform(new), expected, atol=1e-8)
     assert_array_equal(result.predict(new), expected.argmin(axis=1))
 

@@ -233,11 +233,10 @@ def test_a_degenerate_sigma_gets_a_warning_that_gives_the_default(call, factor):
         KERNEL_CALLS[call](data, sigma=42.125 * factor)
 
 
-@pytest.mark.parametrize("call", KERNEL_CALLS)
-def test_a_kernel_emptied_by_unequal_lengths_gets_a_warning_that_names_resample(call):
+def test_a_kernel_emptied_by_unequal_lengths_gets_a_warning_that_names_resample():
     data = [noise(length, seed=length) for length in np.geomspace(20, 600, 10).astype(int)]
     with pytest.warns(UserWarning, match="resample"):
-        KERNEL_CALLS[call](data)
+        sc.gak_gram_matrix(data)
 
 
 @pytest.mark.parametrize("sigma", [1e-307, 1e-300, 1e300, 1.7e308])

@@ -229,7 +229,8 @@ def test_kernel_kmeans(X, n_landmarks, data):
         assert result.sizes.all() or result.inertia < 1e-7
         # The means of the final clusters can only be nearer than those they were measured against.
         _, labels = np.unique(result.labels[weights > 0], return_inverse=True)
-        gram = sc.gak_gram_matrix(X, sigma=result.sigma)[np.ix_(weights > 0, weights > 0)]
+        counted = reference.stretched([X[i] for i in np.flatnonzero(weights)])
+        gram = sc.gak_gram_matrix(sc.as_series(counted, time_axis=1), sigma=result.sigma)
         shares = reference.memberships(labels, weights[weights > 0], labels.max() + 1)
         own = reference.feature_distances(gram, shares)[np.arange(len(gram)), labels]
         assert weights[weights > 0] @ own <= result.inertia + 1e-7

@@ -24,14 +24,25 @@ _INDISTINGUISHABLE = 0.999
 def sigma_gak(X: Any, *, n_threads: int | None = None, progress: bool | None = None) -> float:
     """The default bandwidth: the median non-zero Euclidean distance in a fixed sample of series.
 
-    Series of unequal length are stretched to the median length first. It is 1 if all are the same.
+    It is at least a third of their 95th percentile, so that an idle majority does not make it the
+    size of their noise. Unequal series are stretched to the median length first. It is 1 if all
+    are the same.
+
+    >>> import shapeclust as sc
+    >>> sc.sigma_gak([[0, 0], [3, 4]])
+    5.0
     """
     series = read(X)
     return _core.sigma_gak(series, GAK(), np.arange(len(series)), control(n_threads, progress))
 
 
 def gak(x: Any, y: Any, sigma: float) -> float:
-    """The normalised Global Alignment Kernel, from 0 to 1. The series are not z-normalised."""
+    """The normalised Global Alignment Kernel, from 0 to 1. The series are not z-normalised.
+
+    >>> import shapeclust as sc
+    >>> sc.gak([0, 1, 2], [0, 1, 2], sigma=2.0), round(sc.gak([0, 1, 2], [9, 9, 9], sigma=2.0), 6)
+    (1.0, 0.0)
+    """
     gram, _ = _core.gak_gram_matrix(*read_pair(x, y), real("sigma", sigma), (1, None))
     return float(gram[0, 0])
 
@@ -46,11 +57,21 @@ def gak_gram_matrix(
 ) -> NDArray[np.float64]:
     """The kernel of all pairs: `(n, n)` with a unit diagonal, or `(n, len(Y))`.
 
-    By default `sigma` is `sigma_gak(X)`. A square matrix that is nearly the identity, or nearly
-    all ones, comes with a warning.
+    For one set, `sigma` is by default `sigma_gak(X)`, and a matrix that is nearly the identity or
+    nearly all ones comes with a warning. With `Y` it has to be given.
+
+    >>> import shapeclust as sc
+    >>> train, _ = sc.datasets.make_cbf(30)
+    >>> sc.gak_gram_matrix(train[:5], train, sc.sigma_gak(train)).shape
+    (5, 30)
     """
     rows = read(X)
     columns = None if Y is None else read(Y, "Y", rows.layout)
+    if Y is not None and sigma is None:
+        raise ValueError(
+            "sigma: is learnt from the training series, and this call cannot tell whether those "
+            "are X or Y. Pass sigma=sigma_gak(training_series), or the sigma of a fit."
+        )
     sigma = sigma_gak(rows, n_threads=n_threads) if sigma is None else real("sigma", sigma)
     gram, check = _core.gak_gram_matrix(rows, columns, sigma, control(n_threads, progress))
     warn_of_bandwidth(rows, GAK(sigma), check)

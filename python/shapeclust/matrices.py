@@ -42,6 +42,7 @@ def read_distances_to(X: Any, name: str, count: int, ids: Ids | None, how: Contr
     return rows
 
 
+@np.errstate(over="ignore")
 def refuse_distances(X: Any, series: SeriesSet) -> None:
     """Refuse series that are plainly a matrix of distances, unless they are a `SeriesSet`."""
     n = len(series)

@@ -54,6 +54,11 @@ pub(crate) fn priority_sample(weights: &[f64], size: usize) -> (Vec<usize>, Vec<
     ranked.into_iter().map(|(_, index)| (index, weights[index].max(threshold))).unzip()
 }
 
+/// [`priority_sample`] of `n` things of equal weight.
+pub(crate) fn even_sample(n: usize, size: usize) -> Vec<usize> {
+    priority_sample(&vec![1.0; n], size).0
+}
+
 /// A random partition of `n` series in which no cluster is empty, if `n` allows it.
 pub(crate) struct RandomPartition {
     seed: u64,

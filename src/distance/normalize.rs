@@ -143,7 +143,15 @@ fn centre<S: Simd>(simd: S, channel: &mut [f64], weight: f64) -> Spread {
 }
 
 /// Whether a channel, with these least and greatest samples, varies by no more than rounding.
+///
+/// Samples that are all `f32` numbers are taken to have that type's rounding, however they are
+/// stored now. Whole numbers that it holds exactly are counts, and have none.
 #[inline(always)]
-pub(crate) fn is_constant(_samples: &[f64], (low, high): (f64, f64)) -> bool {
-    high - low <= 8.0 * f64::EPSILON * low.abs().max(high.abs())
+pub(crate) fn is_constant(samples: &[f64], (low, high): (f64, f64)) -> bool {
+    const EXACT_COUNTS: f64 = (1u32 << f32::MANTISSA_DIGITS) as f64;
+    let (range, magnitude) = (high - low, low.abs().max(high.abs()));
+    range <= 8.0 * f64::EPSILON * magnitude
+        || (range <= 4.0 * f64::from(f32::EPSILON) * magnitude
+            && samples.iter().all(|&x| f64::from(x as f32) == x)
+            && (magnitude > EXACT_COUNTS || samples.iter().any(|x| x.fract() != 0.0)))
 }

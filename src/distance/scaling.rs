@@ -216,7 +216,7 @@ fn stretched(row: &[f64], own: usize, length: usize) -> Result<Vec<f64>> {
         stretched.extend((0..length).map(|point| {
             let position = (point * (own - 1)) as f64 / (length - 1).max(1) as f64;
             let (before, after) = (channel[position as usize], channel[position.ceil() as usize]);
-            before + position.fract() * (after - before)
+            (1.0 - position.fract()) * before + position.fract() * after
         }));
     }
     Ok(stretched)

@@ -8,11 +8,13 @@ may have any lengths.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shapeclust import _core
 from shapeclust.estimators.base import Labeller, Partitioner
 from shapeclust.methods.hierarchical import HierarchicalResult, hierarchical
 from shapeclust.methods.kernel_kmeans import KernelKmeansResult, kernel_kmeans_fd
@@ -22,6 +24,7 @@ from shapeclust.methods.kshape import KShapeResult, kshape_fd
 from shapeclust.methods.spectral import SpectralResult, sbd_spectral
 from shapeclust.metrics import Metric, Normalize
 from shapeclust.series import SeriesSet
+from shapeclust.silhouettes import SILHOUETTE_SIZE, sample_of
 
 __all__ = ["Hierarchical", "KMeans", "KMedoids", "KShape", "KernelKMeans", "SpectralClustering"]
 
@@ -139,6 +142,9 @@ class KMeans(Partitioner[KMeansResult]):
 class KernelKMeans(Partitioner[KernelKmeansResult]):
     """Kernel k-means on GAK. `shapeclust.kernel_kmeans_fd` describes the options.
 
+    `score(X)` is minus the inertia of the clusters that `predict(X)` gives, measured at the default
+    bandwidth of `X`. Fits with different `sigma` can therefore be compared by it.
+
     Attributes:
         labels_: The cluster of each training series.
         sigma_: The bandwidth that was used.
@@ -171,7 +177,16 @@ class KernelKMeans(Partitioner[KernelKmeansResult]):
         self._keep(locals())
 
     def _inertia(self, series: SeriesSet, weights: NDArray[np.float64]) -> float:
-        return float(weights @ self.result_.transform(series, **self._control).min(axis=1))
+        """Measured at the default bandwidth of the series, since any wider one shrinks it."""
+        labels, how = self.result_.predict(series, **self._control), (self.n_threads, False)
+        metric = replace(self.result_.metric, sigma=None)._learn(series, weights, how)
+        total = 0.0
+        for cluster in np.unique(labels[weights > 0]):
+            rows, shares = sample_of(weights * (labels == cluster), SILHOUETTE_SIZE)
+            shares = shares / shares.sum()
+            squares = _core.distance_matrix(series[rows], None, metric, False, how) ** 2
+            total += weights[labels == cluster].sum() * (shares @ squares @ shares) / 2
+        return float(total)
 
 
 class Hierarchical(Labeller[HierarchicalResult]):

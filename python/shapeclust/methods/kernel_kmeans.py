@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -84,7 +84,6 @@ class KernelKMeans(Method[KernelKmeansResult]):
 
     def __init__(self, X: Any, given: Mapping[str, Any]) -> None:
         super().__init__(X, given)
-        self.metric = replace(self.metric, length=None)
         self.params["init"] = _starting_labels(given["init"])
         self._support: SeriesSet | None = None
 

@@ -29,7 +29,8 @@ pub struct KernelKmeansConfig<'a> {
     pub n_clusters: usize,
     /// By default, [`sigma_gak`](crate::sigma_gak).
     pub sigma: Option<f64>,
-    /// By default the series are used as given.
+    /// By default the series are not normalised. The kernel of unequal series is near 0 whatever
+    /// their shape, so they are stretched: to their median length, unless this has one.
     pub scaling: Scaling,
     pub n_init: usize,
     pub max_iter: usize,
@@ -122,15 +123,19 @@ pub(crate) struct PreparedKernelKmeans {
 
 impl PreparedKernelKmeans {
     pub fn new(series: &Series, config: &KernelKmeansConfig) -> Result<Self> {
-        let (n, scaling) = (series.count(), config.scaling.clone());
+        let (n, mut scaling) = (series.count(), config.scaling.clone());
         let weights = Weights::new(config.sample_weight, n)?;
         let counted: Vec<usize> = (0..n).filter(|&i| weights.get(i) > 0.0).collect();
+        scaling.length.get_or_insert_with(|| series.median_length(counted.iter().copied()));
         scaling.check(series)?;
         let sigma = config.sigma.map_or_else(|| default_sigma(series, &scaling, &counted), Ok)?;
         let scaled = scaling.apply(series)?;
         let space = match config.n_landmarks {
             None => Space::exact(&scaled, sigma)?,
-            Some(count) => Space::nystrom(&scaled, sigma, &counted, count)?,
+            Some(count) => {
+                let weights: Vec<f64> = (0..n).map(|i| weights.get(i)).collect();
+                Space::nystrom(&scaled, sigma, &weights, count)?
+            }
         };
         let support = Arc::new(series.select(space.support())?);
         Ok(Self { space, sigma, scaling, support, counted })

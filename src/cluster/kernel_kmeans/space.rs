@@ -6,7 +6,7 @@ use fearless_simd::Simd;
 
 use crate::core::error::Result;
 use crate::core::matrix::{Matrix, check_memory};
-use crate::core::random::{SAMPLE_SEED, random_subset};
+use crate::core::random::priority_sample;
 use crate::core::runtime;
 use crate::core::series::Series;
 use crate::core::simd::{add_scaled, dot, vectorized};
@@ -38,13 +38,12 @@ impl Space {
         Ok(Self { bandwidth_check: BandwidthCheck::of(&rows), rows, landmarks: None })
     }
 
-    /// The landmarks do not depend on the seed, so that any restart can be replayed alone.
-    pub fn nystrom(series: &Series, sigma: f64, counted: &[usize], count: usize) -> Result<Self> {
+    /// The landmarks are drawn by weight. They do not depend on the seed, so that any restart can be replayed alone.
+    pub fn nystrom(series: &Series, sigma: f64, weights: &[f64], count: usize) -> Result<Self> {
         let remedy = "Lower n_landmarks.";
+        let (drawn, _) = priority_sample(weights, count);
         // The large matrix comes second; refuse it now rather than after the small one.
-        check_memory(series.count(), count.min(counted.len()), size_of::<f64>(), remedy)?;
-        let drawn: Vec<_> =
-            random_subset(SAMPLE_SEED, counted.len(), count).iter().map(|&i| counted[i]).collect();
+        check_memory(series.count(), drawn.len(), size_of::<f64>(), remedy)?;
         let among = gram(&series.select(drawn.iter().copied())?, None, sigma, remedy)?;
         let (pivots, factor) = pivoted_cholesky(&among)?;
         let indices: Vec<usize> = pivots.iter().map(|&pivot| drawn[pivot]).collect();

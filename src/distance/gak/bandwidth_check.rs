@@ -1,7 +1,7 @@
 //! Whether a kernel matrix is of any use.
 
 use crate::core::matrix::Matrix;
-use crate::core::random::{SAMPLE_SEED, random_subset};
+use crate::core::random::even_sample;
 
 /// How well a bandwidth tells the series apart.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -16,7 +16,7 @@ impl BandwidthCheck {
     /// From a sample of rows. A kernel of exactly 1 is that of a series with itself or a copy.
     pub fn of(kernels: &Matrix) -> Option<Self> {
         let (mut nearest, mut total, mut count) = (Vec::new(), 0.0, 0);
-        for index in random_subset(SAMPLE_SEED, kernels.rows(), 101) {
+        for index in even_sample(kernels.rows(), 101) {
             let others = kernels.row(index).iter().copied().filter(|&kernel| kernel < 1.0);
             nearest.extend(others.clone().reduce(f64::max));
             total += others.clone().sum::<f64>();

@@ -3,16 +3,24 @@
 use fearless_simd::{f64x8, prelude::*};
 
 use crate::core::error::Result;
-use crate::core::random::{SAMPLE_SEED, random_subset};
+use crate::core::random::even_sample;
 use crate::core::series::{Series, middle_two};
 use crate::core::simd::{LANES, vectorized};
 use crate::core::{memory, runtime};
 use crate::distance::scaling::Scaling;
 
-const SAMPLE_SIZE: usize = 128;
+/// Enough to hold a fair share of a minority of 5%.
+const SAMPLE_SIZE: usize = 256;
+
+/// When most series are idle, the median distance is their noise. The widest twentieth of the
+/// distances then come from the active ones, unless those are under 2.5% and count as outliers.
+const WIDE_QUANTILE: f64 = 0.95;
+
+/// At a third of their distance, two series' kernel is about `e⁻⁹`: apart, yet not lost.
+const WIDE_OVER_SIGMA: f64 = 3.0;
 
 /// The median non-zero Euclidean distance between the series of a fixed sample, stretched to their
-/// median length; 1 if all series are the same.
+/// median length, but at least a third of the 95th percentile. It is 1 if all series are the same.
 pub fn sigma_gak(series: &Series) -> Result<f64> {
     default_sigma(series, &Scaling::NONE, &(0..series.count()).collect::<Vec<_>>())
 }
@@ -23,7 +31,7 @@ pub(crate) fn default_sigma(series: &Series, scaling: &Scaling, counted: &[usize
     let length = scaling.length.unwrap_or_else(|| series.median_length(counted.iter().copied()));
     let scaling = Scaling { length: Some(length), ..scaling.clone() };
     let stretched = |index: usize| scaling.reader(series).read(index).map(<[f64]>::to_vec);
-    let sample = random_subset(SAMPLE_SEED, counted.len(), SAMPLE_SIZE);
+    let sample = even_sample(counted.len(), SAMPLE_SIZE);
     memory::check(sample.len() * length * series.channels() * size_of::<f64>())?;
     let rows = runtime::map(sample, |place| stretched(counted[place]))?;
     let unit = rows.iter().map(|row| largest_difference(row, &rows[0])).fold(0.0, f64::max);
@@ -44,8 +52,12 @@ pub(crate) fn default_sigma(series: &Series, scaling: &Scaling, counted: &[usize
         return Ok(1.0);
     }
     // Positive numbers are in the order of their bits, which are quicker to compare.
-    let (low, high) = middle_two(distances.into_iter().map(f64::to_bits).collect());
-    Ok(f64::from_bits(low).midpoint(f64::from_bits(high)).clamp(f64::MIN_POSITIVE, f64::MAX))
+    let mut bits: Vec<u64> = distances.into_iter().map(f64::to_bits).collect();
+    let rank = (WIDE_QUANTILE * (bits.len() - 1) as f64) as usize;
+    let wide = f64::from_bits(*bits.select_nth_unstable(rank).1);
+    let (low, high) = middle_two(bits);
+    let median = f64::from_bits(low).midpoint(f64::from_bits(high));
+    Ok(median.max(wide / WIDE_OVER_SIGMA).clamp(f64::MIN_POSITIVE, f64::MAX))
 }
 
 fn largest_difference(x: &[f64], y: &[f64]) -> f64 {
