@@ -56,7 +56,7 @@ def test_landmarks_are_drawn_by_weight():
     assert result.distances[kinds > 0].max() < 0.05
 
 
-@pytest.mark.parametrize("level", [1e-3, 230.7, 4e9])
+@pytest.mark.parametrize("level", [0.0037, 230.7, 4e9])
 @pytest.mark.parametrize("stored_as", [np.float32, np.float64])
 def test_the_rounding_of_a_float32_constant_is_no_shape(level, stored_as):
     gains = np.random.default_rng(0).uniform(0.5, 2, (9, 32)).astype(np.float32)

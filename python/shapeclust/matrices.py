@@ -48,14 +48,14 @@ def refuse_distances(X: Any, series: SeriesSet) -> None:
     n = len(series)
     if (
         isinstance(X, SeriesSet)
-        or n < 2
+        or n < 3
         or series.values.shape != (n * n, 1)
         or series.longest != n
     ):
         return
     matrix = series.values.reshape(n, n)
-    slack = _ROUNDING * np.abs(matrix[0]).max()
-    if np.abs(matrix.diagonal()).max() <= slack and all(
+    slack = _ROUNDING * matrix[0].max()
+    if np.abs(matrix.diagonal()).max() < slack and all(
         np.allclose(row, column, _ROUNDING, slack)
         for row, column in zip(matrix, matrix.T, strict=True)
     ):
