@@ -22,10 +22,15 @@
 mod cluster;
 mod core;
 mod distance;
+mod features;
+mod graph;
 #[cfg(feature = "python")]
 mod python;
 mod search;
 
+pub use crate::cluster::consensus::{
+    ConsensusConfig, ConsensusModel, ConsensusResult, Recipe, Rule, consensus,
+};
 pub use crate::cluster::hierarchy::merge_medoids;
 pub use crate::cluster::kernel_kmeans::{
     KernelKmeansConfig, KernelKmeansResult, KernelModel, kernel_kmeans_fd,

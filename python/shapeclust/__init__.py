@@ -14,6 +14,7 @@ from shapeclust.distances import (
 )
 from shapeclust.kernel import gak, gak_gram_matrix, sigma_gak
 from shapeclust.loading import load
+from shapeclust.methods.consensus import ConsensusResult, consensus
 from shapeclust.methods.hierarchical import HierarchicalResult, hierarchical
 from shapeclust.methods.kernel_kmeans import KernelKmeansResult, kernel_kmeans_fd
 from shapeclust.methods.kmeans import KMeansResult, kmeans
@@ -48,6 +49,7 @@ __all__ = [
     "SBD",
     "Alignment",
     "Assignment",
+    "ConsensusResult",
     "Euclidean",
     "HierarchicalResult",
     "KChoice",
@@ -60,6 +62,7 @@ __all__ = [
     "SpectralResult",
     "as_series",
     "choose_k",
+    "consensus",
     "datasets",
     "distance",
     "distance_matrix",

@@ -147,3 +147,9 @@ def kshape_remote(
     init: SeriesSet | None,
     progress: bool | None,
 ) -> dict[str, Any]: ...
+def consensus(
+    x: SeriesSet, prepared: Prepared, recipe: Any, params: dict[str, Any], control: _Control
+) -> dict[str, Any]: ...
+def consensus_model(
+    support: SeriesSet, labels: _Ints, recipe: Any, rule: _Floats, seed: int
+) -> Model: ...

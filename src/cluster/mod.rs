@@ -2,6 +2,7 @@
 
 #[allow(dead_code, unused_imports)]
 pub(crate) mod centres;
+pub(crate) mod consensus;
 pub(crate) mod hierarchy;
 pub(crate) mod kernel_kmeans;
 pub(crate) mod kmeans;

@@ -10,6 +10,8 @@ pub(crate) mod purpose {
     pub const PARTITION: u64 = 1;
     /// Each draw of k-means++ takes the next.
     pub const FIRST_DRAW: u64 = 2;
+    pub const KERNELS: u64 = u64::MAX;
+    pub const EIGENVECTORS: u64 = u64::MAX - 1;
 }
 
 fn generator(seed: u64, purpose: u64) -> ChaCha8Rng {
@@ -24,6 +26,15 @@ pub(crate) fn random_words(seed: u64, purpose: u64, first: usize) -> impl Iterat
     let mut generator = generator(seed, purpose);
     generator.set_word_pos(2 * first as u128);
     std::iter::repeat_with(move || generator.next_u64())
+}
+
+/// Draws from the standard normal distribution, by the Box-Muller transform.
+pub(crate) fn normal_draws(seed: u64, purpose: u64) -> impl Iterator<Item = f64> {
+    let mut generator = generator(seed, purpose);
+    let mut uniform = move || ((generator.next_u64() >> 11) + 1) as f64 / (1u64 << 53) as f64;
+    std::iter::repeat_with(move || {
+        (-2.0 * uniform().ln()).sqrt() * (std::f64::consts::TAU * uniform()).cos()
+    })
 }
 
 /// The seed of the samples that are the same in every fit. It differs from those that users are likely

@@ -205,7 +205,7 @@ fn subtract_mean(samples: &mut [f64]) {
 }
 
 /// Channels of `own` steps, interpolated linearly at `length` evenly spaced points.
-fn stretched(row: &[f64], own: usize, length: usize) -> Result<Vec<f64>> {
+pub(crate) fn stretched(row: &[f64], own: usize, length: usize) -> Result<Vec<f64>> {
     let mut stretched = memory::with_capacity(length.saturating_mul(row.len() / own))?;
     for channel in row.chunks(own) {
         if is_constant(channel, vectorized!(simd => extent(simd, channel))) {

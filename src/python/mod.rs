@@ -2,6 +2,7 @@
 
 mod arrays;
 mod call;
+mod consensus;
 mod distances;
 mod exit;
 mod fits;
@@ -15,6 +16,8 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _core {
+    #[pymodule_export]
+    use super::consensus::{consensus, consensus_model};
     #[pymodule_export]
     use super::distances::{gak_gram_matrix, ncc, sbd, shape_extraction, sigma_gak, z_normalize};
     #[pymodule_export]

@@ -17,7 +17,9 @@ pub trait Fitted: Send + Sync {
 
     fn predict(&self, x: &Series) -> Result<Vec<i64>>;
 
-    fn transform(&self, x: &Series) -> Result<Matrix>;
+    fn transform(&self, _: &Series) -> Result<Matrix> {
+        Err(no_centres())
+    }
 
     fn assign(&self, _: &Series) -> Result<Assignment> {
         Err(no_centres())

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from shapeclust import _core
 from shapeclust.estimators.base import Labeller, Partitioner
+from shapeclust.methods.consensus import ConsensusResult, consensus
 from shapeclust.methods.hierarchical import HierarchicalResult, hierarchical
 from shapeclust.methods.kernel_kmeans import KernelKmeansResult, kernel_kmeans_fd
 from shapeclust.methods.kmeans import KMeansResult, kmeans
@@ -26,7 +27,15 @@ from shapeclust.metrics import Metric, Normalize
 from shapeclust.series import SeriesSet
 from shapeclust.silhouettes import SILHOUETTE_SIZE, sample_of
 
-__all__ = ["Hierarchical", "KMeans", "KMedoids", "KShape", "KernelKMeans", "SpectralClustering"]
+__all__ = [
+    "Consensus",
+    "Hierarchical",
+    "KMeans",
+    "KMedoids",
+    "KShape",
+    "KernelKMeans",
+    "SpectralClustering",
+]
 
 
 class KShape(Partitioner[KShapeResult]):
@@ -222,6 +231,29 @@ class Hierarchical(Labeller[HierarchicalResult]):
         return super()._call(
             series, **given, **({} if self.distance is None else {"n_clusters": None})
         )
+
+
+class Consensus(Labeller[ConsensusResult]):
+    """The most accurate labels. `shapeclust.consensus` describes the options.
+
+    Attributes:
+        labels_: The cluster of each training series, or -1 for a constant one that is z-normalised.
+        representatives_: The position of a central training series of each cluster.
+        result_: The whole `ConsensusResult`, to plot or save.
+    """
+
+    _function = consensus
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        normalize: Normalize = "series",
+        random_state: int | np.random.RandomState | None = None,
+        n_threads: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self._keep(locals())
 
 
 class SpectralClustering(Labeller[SpectralResult]):

@@ -38,7 +38,12 @@ class NearestMemberResult(Result):
         self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
     ) -> NDArray[np.int64]:
         nearest = super().predict(X, n_threads=n_threads, progress=progress)
-        return np.where(nearest >= 0, self.labels[nearest], -1)
+        return np.where(nearest >= 0, self.labels[self._support_rows[nearest]], -1)
+
+    @property
+    def _support_rows(self) -> NDArray[np.int64]:
+        """The positions in `X` of the series that are kept, in rising order."""
+        return np.arange(len(self.labels))
 
     @cached_property
     def _centres(self) -> Centres:
@@ -46,20 +51,22 @@ class NearestMemberResult(Result):
 
     @cached_property
     def _model(self) -> _core.Model:
-        return self._model_of(Centres("member", self._support, np.arange(len(self.labels))))
+        return self._model_of(Centres("member", self._support, self._support_rows))
 
     def _members(self, rows: NDArray[np.int64]) -> Centres:
+        kept = np.searchsorted(self._support_rows, rows)
         return Centres(
-            "representative", None if self._support is None else self._support[rows], rows
+            "representative", None if self._support is None else self._support[kept], rows
         )
 
     def _to_clusters(self, series: SeriesSet, how: Control) -> NDArray[np.float64]:
-        """The distance from each series to the nearest member of each cluster."""
+        """The distance from each series to the nearest kept member of each cluster."""
         distances = np.full(
             (len(series), len(self.sizes)), 2.0 if self.metric.has_shifts else np.inf
         )
+        rows = self._support_rows
         for cluster in np.flatnonzero(self.sizes):
-            members = self._model_of(self._members(np.flatnonzero(self.labels == cluster)))
+            members = self._model_of(self._members(rows[self.labels[rows] == cluster]))
             distances[:, cluster] = members.assign(series, how)[1]
         return distances
 

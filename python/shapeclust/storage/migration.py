@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 _METHODS = {
     "KShapeResult": "kshape",
     "KMedoidsResult": "sbd_kmedoids",
@@ -20,6 +22,9 @@ _NEW_OPTIONS: dict[str, dict[str, Any]] = {
 def from_format_1(kind: str, parts: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """The method's name, and the parts. Format 1 named the result's class, and had no metric."""
     method, parts = _METHODS.get(kind, kind), dict(parts)
+    if method == "spectral":
+        # It kept every series, and goes on labelling by the nearest.
+        parts |= {"support_indices": np.arange(np.size(parts.get("labels", []))), "_rule": None}
     if method == "kernel_kmeans":
         # It has no length, so it goes on comparing series at their own.
         parts["metric"] = {"name": "gak", "sigma": parts.pop("sigma", None)}

@@ -1,1 +1,0 @@
-"""The neighbour graph of spectral clustering, and its cuts."""
