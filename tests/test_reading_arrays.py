@@ -134,6 +134,12 @@ def test_a_gap_is_found_anywhere_in_a_large_array():
         {"time_axis": 2},
         {"id": "meter"},
         {"period": "1d"},
+        {"aggregate": "sum"},
+        {"origin": "first"},
+        {"max_missing": 0.2},
+        {"gaps": "interpolate", "max_missing": 50},
+        {"stride": 2},
+        {"window": 1},
     ],
 )
 def test_an_invalid_or_idle_option_is_named(options):
@@ -157,7 +163,9 @@ def test_time_axis_says_where_time_is():
 def test_interpolation_agrees_with_numpy(rows):
     rows = [np.array([*row, 1.0]) for row in rows]
     before = [row.copy() for row in rows]
-    for row, filled in zip(rows, as_series(rows, gaps="interpolate", max_gap=8), strict=True):
+    series = as_series(rows, gaps="interpolate", max_gap=8, max_missing=1)
+    assert_allclose(series.filled, [np.isnan(row).mean() for row in rows])
+    for row, filled in zip(rows, series, strict=True):
         known = np.flatnonzero(~np.isnan(row))
         assert_allclose(filled, np.interp(np.arange(len(row)), known, row[known]), atol=1e-12)
     assert_array_equal(np.concatenate(rows), np.concatenate(before))

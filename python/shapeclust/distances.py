@@ -74,7 +74,7 @@ def distance_matrix(
         rows, metric = read_for(X, metric, how)
         return _core.distance_matrix(rows, None, metric, False, how)
     rows = read(X)
-    columns = read(Y, "Y", rows.layout)
+    columns = read(Y, "Y", rows.layout.loose)
     metric._check_origin(rows)
     metric._check_origin(columns)
     _require_learnt(metric, rows, columns)
@@ -105,7 +105,7 @@ def neighbors(
     if queries is not None and metric == PRECOMPUTED:
         asked = read_distances_to(queries, "queries", len(series), series.ids, how)
     elif queries is not None:
-        asked = read(queries, "queries", series.layout)
+        asked = read(queries, "queries", series.layout.loose)
         metric._check_origin(asked)
     n_neighbors = whole("n_neighbors", n_neighbors)
     distances, indices = _core.neighbors(series, n_neighbors, asked, metric, how)

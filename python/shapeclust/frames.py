@@ -29,15 +29,32 @@ def make_frame(columns: Mapping[str, NDArray[Any]], ids: Ids | None, layout: Lay
         raise ImportError(f"to_frame() needs {library}: pip install {library}") from error
 
     table: dict[str, Any] = {}
+    types = iter(layout.id_types)
     for name, keys in _id_columns(ids, layout.id_names or ("id",)):
         while name in columns or name in table:
             name += "_id"
         table[name] = _as_column(keys, library)
-    types = dict(zip(table, layout.id_types, strict=False))
+        if (dtype := next(types, None)) is not None:
+            table[name] = _with_type(module, table[name], dtype)
     # Copies, since a table may share the memory it is given, and a result must not change.
     table.update({name: column.copy() for name, column in columns.items()})
-    frame = getattr(module, _CONSTRUCTORS[library])(table)
-    return frame.cast(types) if types else frame
+    return getattr(module, _CONSTRUCTORS[library])(table)
+
+
+def _with_type(library: Any, keys: Any, dtype: Any) -> Any:
+    """An id column of the type that it had in Polars or PyArrow, so that it joins back."""
+    if library.__name__ == "polars":
+        return library.Series(keys, dtype=dtype if dtype == library.Object else None).cast(dtype)
+    if isinstance(dtype, library.BaseExtensionType):  # Such as UUIDs.
+        stored = [getattr(key, "bytes", key) for key in keys]
+        return library.ExtensionArray.from_storage(dtype, library.array(stored, dtype.storage_type))
+    if library.types.is_dictionary(dtype):
+        encoded = library.array(keys).dictionary_encode()
+        parts = encoded.indices.cast(dtype.index_type), encoded.dictionary.to_pylist()
+        return library.DictionaryArray.from_arrays(
+            parts[0], library.array(parts[1], dtype.value_type), ordered=dtype.ordered
+        )
+    return library.array(keys, dtype) if type(keys) is list else library.array(keys).cast(dtype)
 
 
 def _id_columns(ids: Ids | None, names: tuple[str, ...]) -> list[tuple[str, Ids]]:

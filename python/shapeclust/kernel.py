@@ -66,7 +66,7 @@ def gak_gram_matrix(
     (5, 30)
     """
     rows = read(X)
-    columns = None if Y is None else read(Y, "Y", rows.layout)
+    columns = None if Y is None else read(Y, "Y", rows.layout.loose)
     if Y is not None and sigma is None:
         raise ValueError(
             "sigma: is learnt from the training series, and this call cannot tell whether those "

@@ -188,7 +188,9 @@ class Result(Labelled):
         """Centres from an array of them, in which short ones end in NaN."""
         if padded is None:
             return Centres(kind, None, rows)
-        return Centres(kind, read(padded, "centres", replace(self.layout, resample=None)), rows)
+        return Centres(
+            kind, read(padded, "centres", replace(self.layout.bare, resample=None)), rows
+        )
 
     @classmethod
     def _stored(cls, fit: rules.Stored) -> Iterator[tuple[str, rules.Rule]]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias, overload
 
 import numpy as np
@@ -26,9 +27,9 @@ class Layout:
     """Whether the input had a channel axis, and so whether outputs have one."""
     channel_names: tuple[str, ...] | None = None
     step: str | None = None
-    """The time step of a long table, spelled in one way only: `"1h"`, never `"60m"`."""
+    """The time step, spelled in one way only: `"1h"`, never `"60m"`. It may be `"distinct"`."""
     period: str | None = None
-    """`"1d"` or `"1w"`, if a series is a calendar day or week."""
+    """`"1d"`, `"1w"`, `"1mo"`, `"3mo"` or `"12mo"`, if a series is a period of the calendar."""
     zone: str | None = None
     """The time zone of those periods, if their times had one. Any name for UTC becomes `"UTC"`."""
     resample: int | None = None
@@ -36,7 +37,30 @@ class Layout:
     library: str | None = None
     """The library of a table: `"pandas"`, `"polars"` or `"pyarrow"`."""
     id_types: tuple[Any, ...] = field(default=(), compare=False, repr=False)
-    """The types of a Polars table's id columns, for it joins only equal types. Not saved."""
+    """The types of the id columns in Polars or PyArrow, which join only equal types. Not saved."""
+    source: str = "array"
+    """What was read: `"array"` (lists too), `"table"`, `"indexed"` (by times) or `"xarray"`."""
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The arguments of `as_series` but `resample`, with those that the schema implied."""
+    columns: tuple[str, ...] | None = None
+    """The columns of samples, if a row of a table was a series."""
+    length: int | None = None
+    """The length of the series, if they were the columns of an array."""
+
+    @property
+    def window(self) -> int | None:
+        """The samples in a window, if the series are windows of longer ones."""
+        return self.options.get("window")
+
+    @property
+    def bare(self) -> Layout:
+        """The layout by which to read what is in a model's own form already, such as centres."""
+        return replace(self, source="array", options={})
+
+    @property
+    def loose(self) -> Layout:
+        """The layout by which to read the other side of a comparison, which may be longer."""
+        return self if self.columns is None else replace(self, columns=None)
 
     def shaped(self, samples: NDArray[np.float64], count: int) -> NDArray[np.float64]:
         """The samples of `count` series of one length, with the axes that the input had."""
@@ -54,12 +78,29 @@ class Timeline(NamedTuple):
     """When the samples of a set were taken.
 
     Attributes:
-        times_of: Gives the times of a series from its row of `anchors` and its length.
-        anchors: A row for each series, which places it in time.
+        ticks: Times as numbers. Series that have the same times may share them.
+        spans: For each series, the positions in `ticks` of its first and its last sample.
+        as_times: Turns ticks into what `SeriesSet.times` gives.
+        uneven: Whether interpolation must go by the ticks, and not by positions.
+        unanchored: Whether each series starts at its own first time though no `origin` said so.
     """
 
-    times_of: Callable[[NDArray[Any], int], NDArray[Any]]
-    anchors: NDArray[Any]
+    ticks: NDArray[Any]
+    spans: NDArray[np.int64]
+    as_times: Callable[[Any], Any] = np.asarray
+    uneven: bool = False
+    unanchored: bool = False
+
+    def in_rows(self) -> Timeline:
+        """The same times, with a tick for each sample of each series, end to end."""
+        lengths = self.spans[:, 1] + 1 - self.spans[:, 0]
+        ticks = self.ticks[joined_ranges(self.spans[:, 0], lengths)]
+        return self._replace(ticks=ticks, spans=spans_of(offsets_of(lengths)[:-1], lengths))
+
+    def of(self, rows: NDArray[np.int64]) -> Timeline:
+        """The times of some series. A few series do not keep the ticks of all the others alive."""
+        chosen = self._replace(spans=self.spans[rows])
+        return chosen.in_rows() if 2 * np.diff(chosen.spans).sum() < len(self.ticks) else chosen
 
 
 class SeriesSet:
@@ -75,15 +116,10 @@ class SeriesSet:
         bounds: The common length or, where lengths differ, the `n + 1` offsets into `values`.
         layout: How the input was read.
         timeline: What `times` needs, or `None` if the input had no times.
-        staggered: Two series that overlap in time but start apart, in words, if there are such
-            and no `origin` was given.
         first_row: The row of the input at which this block of it starts, for messages.
     """
 
-    __slots__ = (
-        "_filled", "bounds", "dropped", "first_row", "ids", "layout", "staggered", "timeline",
-        "values",
-    )  # fmt: skip
+    __slots__ = ("_filled", "bounds", "dropped", "first_row", "ids", "layout", "timeline", "values")
 
     def __init__(
         self,
@@ -94,7 +130,6 @@ class SeriesSet:
         dropped: tuple[Dropped, ...] = (),
         filled: NDArray[np.float64] | None = None,
         timeline: Timeline | None = None,
-        staggered: str | None = None,
         first_row: int = 0,
     ) -> None:
         if ids is not None:
@@ -108,7 +143,6 @@ class SeriesSet:
         self.dropped = dropped
         self._filled = filled
         self.timeline = timeline
-        self.staggered = staggered
         self.first_row = first_row
 
     def _parts(self) -> dict[str, Any]:
@@ -116,7 +150,7 @@ class SeriesSet:
         return {
             "values": self.values, "bounds": self.bounds, "layout": self.layout, "ids": self.ids,
             "dropped": self.dropped, "filled": self._filled, "timeline": self.timeline,
-            "staggered": self.staggered, "first_row": self.first_row,
+            "first_row": self.first_row,
         }  # fmt: skip
 
     def replace(self, **changes: Any) -> SeriesSet:
@@ -145,8 +179,14 @@ class SeriesSet:
         """
         if self.timeline is None:
             return None
-        index = operator.index(index)
-        return self.timeline.times_of(self.timeline.anchors[index], len(self._series(index)))
+        length = len(self._series(index := operator.index(index)))
+        first, last = self.timeline.spans[index]
+        times: NDArray[Any] = self.timeline.as_times(self.timeline.ticks[first : last + 1].copy())
+        if len(times) == length and not (self.layout.resample and self.timeline.uneven):
+            return times
+        if times.dtype.kind in "Mm":  # Resampled times fall between whole days and seconds.
+            times = times.astype(np.promote_types(times.dtype, f"{times.dtype.kind}8[us]"))
+        return np.asarray(times[0] + (times[-1] - times[0]) * np.linspace(0, 1, length))
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -201,20 +241,43 @@ class SeriesSet:
         rows = np.arange(len(self))[selection]
         if rows.ndim != 1:
             raise IndexError(f"A SeriesSet takes a 1-D array of indices, not {rows.ndim}-D.")
-        bounds = self.bounds
-        if isinstance(bounds, int):
-            channels = self.layout.n_channels
-            values = self.values.reshape(-1, bounds, channels)[rows].reshape(-1, channels)
+        timeline = self.timeline and self.timeline.of(rows)
+        if isinstance(self.bounds, int):
+            return self._pieces(rows, rows * self.bounds, self.bounds, timeline)
+        lengths = self.bounds[rows + 1] - self.bounds[rows]
+        return self._pieces(rows, self.bounds[rows], bounds_of(lengths), timeline)
+
+    def excerpts(
+        self, rows: NDArray[np.int64], starts: NDArray[np.int64], lengths: NDArray[np.int64]
+    ) -> SeriesSet:
+        """For each of `rows`, so many samples of that series from that position, with its id."""
+        if timeline := self.timeline:
+            timeline = timeline._replace(spans=spans_of(timeline.spans[rows, 0] + starts, lengths))
+        return self._pieces(rows, self.offsets[rows] + starts, bounds_of(lengths), timeline)
+
+    def keeping(self, kept: NDArray[np.bool_]) -> SeriesSet:
+        """The series with only these rows of `values`, of which each must keep one."""
+        lengths = np.add.reduceat(kept, self.offsets[:-1], dtype=np.int64)
+        if timeline := self.timeline:
+            spans = spans_of(offsets_of(lengths)[:-1], lengths)
+            timeline = timeline._replace(ticks=timeline.in_rows().ticks[kept], spans=spans)
+        return self.replace(values=self.values[kept], bounds=bounds_of(lengths), timeline=timeline)
+
+    def _pieces(
+        self, rows: NDArray[Any], starts: NDArray[Any], bounds: Bounds, timeline: Timeline | None
+    ) -> SeriesSet:
+        if isinstance(bounds, int) and len(rows):
+            shape = (bounds, self.layout.n_channels)
+            pieces = np.lib.stride_tricks.sliding_window_view(self.values, shape)[starts]
+            values = np.ascontiguousarray(pieces).reshape(-1, shape[1])
         else:
-            lengths = self.lengths[rows]
-            values, bounds = self.values[joined_ranges(bounds[rows], lengths)], bounds_of(lengths)
-        timeline = self.timeline
+            values = self.values[joined_ranges(starts, np.diff(bounds) if len(rows) else starts)]
         return self.replace(
             values=values,
             bounds=bounds,
             ids=None if self.ids is None else self.ids[rows],
             filled=None if self._filled is None else self._filled[rows],
-            timeline=timeline and timeline._replace(anchors=timeline.anchors[rows]),
+            timeline=timeline,
         )
 
     def to_numpy(self) -> NDArray[np.float64]:
@@ -264,6 +327,46 @@ class SeriesSet:
 def describe(ids: Ids | None, index: int) -> str:
     """Name a series by its id, or else by its position."""
     return f"series {index if ids is None else format_id(ids[index])}"
+
+
+def format_time(time: Any) -> str:
+    """One of `SeriesSet.times`, for a message."""
+    time = np.asarray(time)[()]
+    if time.dtype.kind == "m":
+        return f"time {time.astype('timedelta64[us]').item()}"
+    if time.dtype.kind == "M":
+        return re.sub(r"\.0+$", "", str(time).replace("T", " "))
+    return f"time {time:.12g}" if time.dtype.kind == "f" else f"time {time}"
+
+
+def concatenate(sets: Sequence[SeriesSet]) -> SeriesSet:
+    """Sets with one layout as one set. Beside ids, a set without any has its row numbers."""
+    lengths = np.concatenate([one.lengths for one in sets])
+    ids = None
+    if any(one.ids is not None for one in sets):
+        parts = [np.arange(len(one)) if one.ids is None else one.ids for one in sets]
+        alike = len({part.dtype.kind for part in parts}) == 1
+        ids = np.concatenate(parts, dtype=None if alike else object)
+    timelines = [one.timeline.in_rows() for one in sets if one.timeline]
+    times = [line.as_times(line.ticks) for line in timelines]
+    timeline = None
+    if len(times) == len(sets) and len({t.dtype.kind.replace("i", "f") for t in times}) == 1:
+        counts = np.concatenate([np.diff(line.spans)[:, 0] + 1 for line in timelines])
+        timeline = Timeline(
+            np.concatenate(times),
+            spans_of(offsets_of(counts)[:-1], counts),
+            uneven=any(line.uneven for line in timelines),
+            unanchored=any(line.unanchored for line in timelines),
+        )
+    values = np.concatenate([one.values for one in sets])
+    dropped = tuple(item for one in sets for item in one.dropped)
+    filled = np.concatenate([one.filled for one in sets])
+    return SeriesSet(values, bounds_of(lengths), sets[0].layout, ids, dropped, filled, timeline)
+
+
+def spans_of(starts: NDArray[np.int64], lengths: NDArray[np.int64] | int) -> NDArray[np.int64]:
+    """The first and the last position of runs, side by side."""
+    return np.column_stack((starts, starts + lengths - 1))
 
 
 def offsets_of(lengths: NDArray[np.int64]) -> NDArray[np.int64]:

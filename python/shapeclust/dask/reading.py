@@ -13,10 +13,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.local import get_sync
 from numpy.typing import NDArray
 
-from shapeclust.reading import read, read_weights
-from shapeclust.reading.arrays import PLAIN, as_floats, from_array
-from shapeclust.reading.gaps import without_padding_or_gaps
-from shapeclust.reading.options import DEFAULTS
+from shapeclust.reading import read, read_rows, read_weights
 from shapeclust.series import Layout, SeriesSet
 
 _HEAVIEST = 1e250
@@ -35,15 +32,12 @@ def read_lazily(X: Any, like: Layout | None = None) -> tuple[da.Array, Layout]:
             f"X has shape {X.shape}, but must be (n, length) or (n, length, channels), with none "
             "of these 0."
         )
-    return X, read(np.zeros((1, *X.shape[1:]), X.dtype), "X", like).layout
+    return X, read(np.zeros((1, *X.shape[1:]), X.dtype), "X", like and like.bare).layout
 
 
 def read_block(values: NDArray[Any], first: int) -> SeriesSet:
     """The rows of `X` from `first` on. Their ids are their row numbers, for errors to name."""
-    series = from_array(values, "X", DEFAULTS)
-    rows = np.arange(first, first + len(series))
-    numbered = SeriesSet(series.values, series.bounds, series.layout, rows)
-    return without_padding_or_gaps(numbered, "X", DEFAULTS)
+    return read_rows(values, first).replace(ids=np.arange(first, first + len(values)))
 
 
 def weights_for(sample_weight: Any, n_series: int) -> da.Array | NDArray[np.float64] | None:
@@ -54,7 +48,7 @@ def weights_for(sample_weight: Any, n_series: int) -> da.Array | NDArray[np.floa
         if weights.ndim != 1:
             raise ValueError(f"sample_weight must be 1-D, but has shape {weights.shape}.")
     else:
-        as_many_series = SeriesSet(np.broadcast_to(0.0, (n_series, 1)), 1, PLAIN)
+        as_many_series = SeriesSet(np.broadcast_to(0.0, (n_series, 1)), 1, Layout())
         weights = read_weights(sample_weight, as_many_series)
     if weights is not None and len(weights) != n_series:
         raise ValueError(
@@ -65,7 +59,8 @@ def weights_for(sample_weight: Any, n_series: int) -> da.Array | NDArray[np.floa
 
 def read_block_weights(values: NDArray[Any], first: int) -> NDArray[np.float64]:
     """The weights from `first` on. The core would count a faulty one from the block's start."""
-    weights = as_floats(values, "sample_weight").astype(np.float64)
+    weights = read_weights(values, SeriesSet(np.zeros((1, 1)), 1, Layout()))
+    assert weights is not None
     for index in np.flatnonzero(~((weights >= 0) & (weights <= _HEAVIEST))):
         raise ValueError(
             f"sample_weight: weight {first + index} is {weights[index]}. Weights must be from 0 "

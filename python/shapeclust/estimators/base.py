@@ -142,7 +142,7 @@ def _has_columns(X: Any) -> bool:
 
 def _read(X: Any, like: Layout | None = None) -> SeriesSet:
     try:
-        return read(X, "X", like)
+        return read(X, "X", like, row_is_sample=True)
     except (TypeError, ValueError):
         # What scikit-learn refuses too is refused in its words, which its tools look for.
         if issparse(X) or (isinstance(X, np.ndarray) and (X.ndim > 1 or X.dtype != object)):

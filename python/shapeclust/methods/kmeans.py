@@ -71,7 +71,7 @@ class KMeans(Method[KMeansResult]):
     def __init__(self, X: Any, given: Mapping[str, Any]) -> None:
         super().__init__(X, given)
         init = given["init"]
-        self.centroids = None if init is None else read(init, "init", self.series.layout)
+        self.centroids = None if init is None else read(init, "init", self.series.layout.bare)
         self.params["init"] = None if self.centroids is None else self.centroids.to_numpy()
 
     def _fit(self, params: dict[str, Any]) -> dict[str, Any]:

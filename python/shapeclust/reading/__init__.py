@@ -1,26 +1,27 @@
 """The one reader of input: whatever the user brings becomes a `SeriesSet` here.
 
-`arrays`, `wide` and `long` lay the values end to end with NaN for what is missing, `gaps` makes
-them finite, and `interpolation` resamples them. A long table goes `table` (columns) -> `clock`
-(times as ticks) -> `readings` (sorted) -> `inference` or `timegrid` (the step) -> `slots`. The
-modules for tables are imported on first use, because they load narwhals.
+`sources` picks a reader, which lays the values end to end with NaN for what is missing. A table
+goes through `roles` (which column is what) and `layouts`; with times, on through `clock` (times as
+numbers), `readings` (sorted), `inference` or `grid` (the step), `slots` and `periods`. Then `gaps`
+makes the values finite, and `fitted` notes the options. `advice` words every refusal.
 """
-
-from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from shapeclust.diagnosis import warn_of_dropped
-from shapeclust.reading import arrays
-from shapeclust.reading.arrays import is_table
-from shapeclust.reading.gaps import all_finite, without_padding_or_gaps
-from shapeclust.reading.interpolation import resampled
-from shapeclust.reading.options import DEFAULTS, Gaps, Options
+from shapeclust.reading.advice import ReadingError
+from shapeclust.reading.arrays.collection import PLAIN, one_series
+from shapeclust.reading.arrays.numbers import all_finite, as_floats, is_borrowable
+from shapeclust.reading.fitted import conformed
+from shapeclust.reading.options import DEFAULTS, Options
+from shapeclust.reading.origin import require_one_origin
+from shapeclust.reading.sources import is_table, read_source
 from shapeclust.reading.weights import read_weights
 from shapeclust.series import Layout, SeriesSet
 
@@ -29,209 +30,137 @@ __all__ = [
     "read_weights", "require_one_origin",
 ]  # fmt: skip
 
-_BLOCK_VALUES = 1 << 19
-"""The values in a block of `read_blocks`: 4 MB as `float64`, and milliseconds of work to label."""
+_BLOCK_VALUES = 1 << 19  # A block is 4 MB as `float64`, and milliseconds of work to label.
 
 
 def as_series(
     data: Any,
     *,
     time_axis: int | None = None,
-    gaps: Gaps | None = None,
+    gaps: Literal["interpolate", "zero", "drop"] | None = None,
     max_gap: int | None = None,
+    max_missing: float = 0.5,
+    origin: Literal["own", "shared"] | None = None,
     resample: int | None = None,
     id: Hashable | Sequence[Hashable] | None = None,
     time: Hashable | None = None,
     value: Hashable | Sequence[Hashable] | None = None,
     step: str | float | dt.timedelta | None = None,
+    aggregate: Literal["mean", "sum"] | None = None,
     period: str | dt.timedelta | None = None,
+    window: int | None = None,
+    stride: int | None = None,
 ) -> SeriesSet:
-    """Read arrays, lists, dicts or tables as series. Every call reads `X` with these defaults.
+    """Read arrays, lists, dicts or tables as series. A model reads new input as its own was read.
 
     Args:
-        data: An `(n, length)` or `(n, length, channels)` array; a list of series of any lengths;
-            a dict of them, whose keys are the ids; or a pandas, Polars or PyArrow table, wide (a
-            row a series) or long (a row a reading). Trailing NaN end a series, except in a long
-            table.
-        time_axis: The axis that holds time: 2 for `(n, channels, length)`, 0 where each column
-            is a series, 1 to confirm the usual order.
-        gaps: What to do about missing values: `"interpolate"` linearly, fill with `"zero"`, or
-            `"drop"` the series. By default they are an error.
-        max_gap: The longest gap to interpolate, in samples; by default a quarter of the series.
-            A series with a longer one is dropped.
-        resample: Stretch every series to this many points.
+        data: An `(n, length)` or `(n, length, channels)` array; a list or dict of series; a pandas,
+            Polars, PyArrow or Dask table; a pandas `Series` with a time index; an xarray
+            `DataArray`; or a list of `SeriesSet`s to join.
+        time_axis: The axis that holds time: 2 for `(n, channels, length)`; in a table, 1 if a row
+            is a series and 0 if time runs down the rows.
+        gaps: `"interpolate"` missing values, fill them with `"zero"`, or `"drop"` the series.
+        max_gap: The longest gap to interpolate; by default a quarter of the series, and at least 1.
+        max_missing: The greatest share of a series to interpolate. Past either limit it is dropped.
+        origin: `"own"` starts each series at its first value; `"shared"` gives all one range.
+        resample: Stretch every series to this many points, evenly spaced in time.
         id: The column, or columns, that tell series apart.
-        time: The column of times in a long table. Without it, rows count in their order.
-        value: The column of values in a long table, or several as channels. In a wide table, the
-            columns that are samples.
-        step: Average the readings in steps of this size: `"15m"`, `"1h"`, `"1d"`, `"1bd"` (business
-            days), `"1w"`, `"1mo"`, or a number for numeric times. By default the table's own step.
-        period: Make a series of each id and calendar day (`"1d"`) or week from Monday (`"1w"`).
+        time: The column of times, or the dimension of a `DataArray`.
+        value: The columns of values: the channels of a long table, or the samples of a wide one.
+        step: Gather the readings in steps of `"15m"`, `"1d"`, `"1bd"` (business days), `"1mo"` or
+            the like; of a number; or of each `"distinct"` time. By default the table's own step.
+        aggregate: Take the `"mean"` of the readings in a step, as by default, or their `"sum"`.
+        period: Make a series of each id and calendar `"1d"`, `"1w"`, `"1mo"`, `"1q"` or `"1y"`.
+        window: Cut each series into windows of this many samples, with the ids `(id, start)`.
+        stride: The samples from one window to the next; by default `window`.
 
     Returns:
-        The series with their `ids`. If any were dropped, one warning says so, and `dropped` lists
-        them with the reasons.
+        The series with their `ids`. If any were dropped, a warning says so.
+
+    >>> as_series({"a": [1, None, 3, 2], "b": [2, 0, 1]}, gaps="interpolate")[0].tolist()
+    [1.0, 2.0, 3.0, 2.0]
     """
-    options = Options(time_axis, gaps, max_gap, resample, id, time, value, step, period)
-    series = _read(data, "data", options, None)
-    if series is not data:
-        warn_of_dropped(series)
-    return series if resample is None else resampled(series, int(resample))
+    options = Options(
+        id, time, value, time_axis, step, aggregate, period, window, stride, origin, gaps, max_gap,
+        max_missing, resample,
+    )  # fmt: skip
+    return _read(data, "data", options)
 
 
-def read(data: Any, name: str = "X", like: Layout | None = None) -> SeriesSet:
-    """Read the argument `name` with the defaults; with `like`, as series to compare with those."""
-    if type(data) is np.ndarray and data.ndim == 2 and data.size:
+def read(
+    data: Any, name: str = "X", like: Layout | None = None, *, row_is_sample: bool = False
+) -> SeriesSet:
+    """Read the argument `name` with the defaults; or as `like` was read, to compare with that.
+
+    With `row_is_sample`, as in scikit-learn, a table that says nothing of time has a series a row.
+    """
+    series = data if isinstance(data, SeriesSet) and len(data) else None
+    as_it_is = not (like and like.options and (like.window or like.length))
+    if type(data) is np.ndarray and data.ndim == 2 and data.size and as_it_is:
         # The commonest input skips the dispatch, which would double the cost of a small call.
-        values = arrays.as_floats(data, name)
-        if all_finite(values):
-            series = SeriesSet(values.reshape(-1, 1), data.shape[1], arrays.PLAIN)
-        else:
-            series = _read(values, name, DEFAULTS, like)
-    else:
-        series = _read(data, name, DEFAULTS, like)
-    return series if like is None or like is series.layout else _conform(series, name, like)
+        data = as_floats(data, name)
+        series = SeriesSet(data.reshape(-1, 1), data.shape[1], PLAIN) if all_finite(data) else None
+    if series is None:
+        plain = like is None and not row_is_sample
+        series = _read(data, name, DEFAULTS if plain else Options(like=like, row_is_sample=True))
+    return series if like is None or like is series.layout else conformed(series, name, like)
 
 
 def read_blocks(data: Any, name: str = "X", like: Layout | None = None) -> Iterator[SeriesSet]:
     """As `read`, but a large array that would have to be copied comes in blocks of rows."""
-    if not (isinstance(data, np.ndarray) and data.ndim in (2, 3) and data.size > _BLOCK_VALUES):
-        yield read(data, name, like)
-        return
-    n_rows = max(1, _BLOCK_VALUES // data[0].size)
-    stretched = like is not None and like.resample not in (None, data.shape[1])
-    if stretched:
-        n_rows = max(1, n_rows * data.shape[1] // max(data.shape[1], like.resample))  # type: ignore
-    elif not hasattr(data, "mask") and arrays.is_borrowable(data) and all_finite(data):
-        series = arrays.from_array(data, name, DEFAULTS)
-        yield read(data if like is None else series, name, like)
-        return
-    for first in range(0, len(data), n_rows):
-        yield read_rows(data[first : first + n_rows], first, name, like)
+    if like and isinstance(data, np.ndarray) and data.ndim in (2, 3) and data.size > _BLOCK_VALUES:
+        axis, gaps = like.options.get("time_axis", 1), like.options.get("gaps", "zero")
+        changed = like.resample not in (None, data.shape[1]) or axis != 1 or hasattr(data, "mask")
+        n_rows = -(-_BLOCK_VALUES // max(data[0].size, (like.resample or 0) * like.n_channels))
+
+        def blocks() -> Iterator[SeriesSet]:
+            for first in range(0, len(data), n_rows):
+                yield read_rows(data[first : first + n_rows], first, name, like)
+
+        copied = changed or not (is_borrowable(data) and all_finite(data))
+        if copied and not (axis == 0 or like.window):
+            with suppress(ReadingError):  # To drop series, and number the rest, takes them all.
+                if gaps == "zero" or not any(block.dropped for block in blocks()):
+                    return blocks()
+    return iter([read(data, name, like)])
 
 
 def read_rows(rows: Any, first: int, name: str = "X", like: Layout | None = None) -> SeriesSet:
     """Read the rows of an array from `first` on. Errors number them as in the whole array."""
-    series = arrays.from_array(rows, name, DEFAULTS).replace(first_row=first)
-    series = without_padding_or_gaps(series, name, DEFAULTS).replace(first_row=first)
-    return read(series, name, like)
-
-
-def require_one_origin(series: SeriesSet, needed_by: str) -> None:
-    """Refuse series that overlap in time but start apart, unless `origin` was given.
-
-    `needed_by` names what ties the positions of different series together, such as `"max_shift"`.
-    """
-    if series.staggered:
-        raise ValueError(
-            f"{needed_by} compares series position by position, but {series.staggered}. Read them "
-            'with as_series(..., origin="shared", gaps="interpolate") to compare equal times, '
-            'or with origin="own" to count from the first reading of each.'
-        )
+    options = Options(like=like) if like else Options(time_axis=1)
+    return read(read_source(rows, name, options, first), name, like)
 
 
 def read_one(x: Any, name: str) -> SeriesSet:
     """Read an argument that is a single series: 1-D, or `(length, channels)`."""
-    if type(x) is np.ndarray and x.ndim == 1 and x.size:
-        values, channel_names = arrays.as_floats(x, name), None
-    elif isinstance(x, SeriesSet):
+    if isinstance(x, SeriesSet):
         if len(x) != 1:
             raise ValueError(f"{name} must be one series, but holds {len(x)}. Pass {name}[i].")
         return x
-    else:
-        values, channel_names = arrays.one_series(x, name)
-    if values.ndim == 1:
-        series = SeriesSet(values[:, None], len(values), arrays.PLAIN)
-    else:
-        series = SeriesSet(
-            values, len(values), arrays.channel_layout(values.shape[1], channel_names)
-        )
-    series = without_padding_or_gaps(series, name, DEFAULTS)
-    if values.ndim == 2 and values.shape[1] > series.longest and channel_names is None:
-        raise ValueError(
-            f"{name} has shape {values.shape}, which reads as more channels than steps. Pass "
-            f"{name}.T if time is its last axis, or confirm with as_series([{name}], time_axis=1)."
-        )
-    return series
+    if not (hasattr(type(x), "iloc") or is_table(x)):
+        plain = type(x) is np.ndarray and x.ndim == 1 and x.size
+        x = as_floats(x, name) if plain else one_series(x, name)
+        if x.ndim == 1 and all_finite(x):
+            return SeriesSet(x[:, None], len(x), PLAIN)
+        if x.ndim == 2 and x.shape[1] > len(x):
+            raise ValueError(
+                f"{name} has shape {x.shape}, which reads as more channels than steps. Pass "
+                f"{name}.T if time is its last axis, or use as_series([{name}], time_axis=1)."
+            )
+    return read_source([x], name, DEFAULTS)
 
 
 def read_pair(x: Any, y: Any) -> tuple[SeriesSet, SeriesSet]:
     """Read the single series `x` and `y`, which are to be compared."""
     first, second = read_one(x, "x"), read_one(y, "y")
     if second.layout is not first.layout:
-        second = read(second, "y", replace(first.layout, resample=None))
+        second = conformed(second, "y", replace(first.layout, resample=None))
     return first, second
 
 
-def _read(data: Any, name: str, options: Options, like: Layout | None) -> SeriesSet:
-    if is_table(data):
-        from shapeclust.reading.wide import from_table
-
-        return from_table(data, name, options)
-    if options is not DEFAULTS:
-        options.refuse("id", "time", "value", "step", "period", because=f"{name} is not a table")
-    if isinstance(data, SeriesSet):
-        options.refuse("time_axis", because="the axes of a SeriesSet are settled")
-        if len(data) == 0:
-            raise ValueError(f"{name} has no series.")
-        return data
-
-    series = without_padding_or_gaps(arrays.from_collection(data, name, options), name, options)
-    if series.layout.n_channels > 1 and options.time_axis is None and like is None:
-        _check_axis_order(series, name)
+def _read(data: Any, name: str, options: Options) -> SeriesSet:
+    series = read_source(data, name, options)
+    sets = data if isinstance(data, list | tuple) else [data]  # These have warned already.
+    if series.dropped and len(series.dropped) > sum(len(getattr(s, "dropped", ())) for s in sets):
+        warn_of_dropped(series)
     return series
-
-
-def _check_axis_order(series: SeriesSet, name: str) -> None:
-    channels = series.layout.n_channels
-    if channels > series.longest and series.layout.channel_names is None:
-        raise ValueError(
-            f"{name} reads as {channels} channels of length {series.longest}. If its axes are "
-            "(n, channels, length), use as_series(..., time_axis=2); time_axis=1 confirms "
-            "(n, length, channels)."
-        )
-
-
-def _conform(series: SeriesSet, name: str, like: Layout) -> SeriesSet:
-    """Check that series can be compared with those read as `like`, and treat them as those were."""
-    layout = series.layout
-    if layout.n_channels != like.n_channels:
-        swapped = layout.has_channels and series.longest == like.n_channels
-        raise ValueError(
-            f"{name} has {layout.n_channels} channel(s), but the series it is compared with have "
-            f"{like.n_channels}. "
-            + (
-                "If its axes are (n, channels, length), use as_series(..., time_axis=2)."
-                if swapped
-                else f"Pass an array of shape (n, length, {like.n_channels})."
-            )
-        )
-    _check_same_times(layout, name, like)
-    names, wanted = layout.channel_names, like.channel_names
-    if names and wanted and names != wanted:
-        if sorted(names) != sorted(wanted):
-            raise ValueError(
-                f"{name} has the channels {list(names)}, but the series it is compared with have "
-                f"{list(wanted)}. Read it with as_series(..., value={list(wanted)})."
-            )
-        values = series.values.take([names.index(channel) for channel in wanted], axis=1)
-        layout = replace(layout, channel_names=wanted)
-        series = SeriesSet(values, series.bounds, layout, series.ids, series.dropped)
-    return series if like.resample is None else resampled(series, like.resample)
-
-
-def _check_same_times(layout: Layout, name: str, like: Layout) -> None:
-    for option, words in (("step", "time step"), ("period", "period")):
-        own, wanted = getattr(layout, option), getattr(like, option)
-        if own and wanted and own != wanted:
-            raise ValueError(
-                f"{name} has a {words} of {own}, but the series it is compared with have "
-                f'{wanted}. Read it with as_series(..., {option}="{wanted}").'
-            )
-    # Two local zones are two places. UTC beside one is more likely what a file's parser left.
-    if layout.zone and like.zone and (layout.zone == "UTC") != (like.zone == "UTC"):
-        raise ValueError(
-            f"{name} has periods that start at midnight in {layout.zone}, but those it is compared "
-            f"with start in {like.zone}. Convert its times to {like.zone} or, if each zone is the "
-            "local one, remove the zone from its times."
-        )

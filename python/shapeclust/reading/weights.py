@@ -1,7 +1,5 @@
 """`sample_weight`, as one number for each series."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shapeclust.reading.arrays import as_floats
+from shapeclust.reading.arrays.numbers import as_array, as_floats
 from shapeclust.series import SeriesSet
 
 
@@ -23,28 +21,36 @@ def read_weights(sample_weight: Any, series: SeriesSet) -> NDArray[np.float64] |
         return None
     if isinstance(sample_weight, Mapping):
         sample_weight = _match(list(sample_weight), list(sample_weight.values()), series)
-    elif hasattr(sample_weight, "keys") and np.ndim(sample_weight) == 1:
-        keys = list(sample_weight.keys())
-        if series.ids is None and keys != list(range(len(keys))):
-            # The index of a shuffled table would pass for row numbers, and pair the wrong rows.
-            raise ValueError(
-                "sample_weight has an index, but the series have no ids to match it with. Pass "
-                "sample_weight.to_numpy() to go by position."
-            )
-        sample_weight = _match(keys, list(sample_weight), series)
-
-    try:
-        weights = np.asanyarray(sample_weight)
-    except ValueError:
-        raise ValueError("sample_weight must be 1-D, with one number for each series.") from None
-    if weights.ndim == 0:
-        raise TypeError(
-            "sample_weight must be one number for each series, or a mapping from id to number, "
-            f"not {type(sample_weight).__name__}."
+    elif hasattr(sample_weight, "iloc") and np.ndim(sample_weight) == 1:
+        _check_index(sample_weight, series)
+        sample_weight = _match(list(sample_weight.index), list(sample_weight), series)
+    weights = as_array(sample_weight, "sample_weight")
+    if weights.ndim != 1:
+        raise (ValueError if weights.ndim else TypeError)(
+            "sample_weight must be 1-D, with one number for each series, or a mapping from id to "
+            f"number, not {type(sample_weight).__name__} of shape {weights.shape}."
         )
-    if weights.ndim > 1:
-        raise ValueError(f"sample_weight must be 1-D, but has shape {weights.shape}.")
     return as_floats(weights, "sample_weight").astype(np.float64)
+
+
+def _check_index(weights: Any, series: SeriesSet) -> None:
+    """Refuse an index that may hold row numbers, where those would pair the wrong series."""
+    index, ids = weights.index, np.arange(len(series)) if series.ids is None else series.ids
+    counts_rows = index.tolist() == list(range(len(index)))
+    if series.ids is None and not counts_rows:
+        raise ValueError(
+            "sample_weight has an index, but the series have no ids to match it with. Pass "
+            "sample_weight.to_numpy() to go by position."
+        )
+    if index.name is not None or index.dtype.kind not in "iu" or index.tolist() == ids.tolist():
+        return
+    ids_are_a_column = series.layout.id_names not in (None, ("index",))
+    is_a_column = counts_rows or weights.name is not None
+    if is_a_column and (ids_are_a_column or (counts_rows and len(index) == len(ids))):
+        raise ValueError(
+            "sample_weight has an index that may hold row numbers or ids. Pass "
+            "sample_weight.to_numpy() to go by position, or sample_weight.to_dict() to go by id."
+        )
 
 
 def _match(keys: list[Any], weights: list[Any], series: SeriesSet) -> list[Any]:

@@ -4,20 +4,48 @@ from __future__ import annotations
 
 from typing import Any
 
+from shapeclust.reading.options import NAMES, ROLES, Options
+from shapeclust.reading.tables.time.steps import PERIODS, parse_step
 from shapeclust.series import Layout
 from shapeclust.storage import rules
+
+
+def _is_step(step: Any) -> bool:
+    try:
+        return type(step) is str and (step == "distinct" or bool(parse_step(step, "step")))
+    except ValueError:
+        return False
+
+
+def _are_options(options: Any) -> bool:
+    """Whether `as_series` takes them, and they are as it would have kept them."""
+    if type(options) is not dict or not options.keys() <= set(NAMES) - {"resample"}:
+        return False
+    if not all(options[role] and rules.names(options[role]) for role in ROLES if role in options):
+        return False
+    try:
+        return Options(**options).given() == options
+    except (TypeError, ValueError, OverflowError):
+        return False
+
 
 _RULES = {
     "n_channels": rules.whole(1),
     "has_channels": rules.of_type(bool),
     "channel_names": rules.optional(rules.names),
-    "step": rules.optional(rules.of_type(str)),
-    "period": rules.optional(rules.one_of("1d", "1w")),
+    "step": rules.optional(_is_step),
+    "period": rules.optional(rules.one_of(*PERIODS)),
     "zone": rules.optional(rules.of_type(str)),
     "resample": rules.optional(rules.whole(2)),
     "id_names": rules.optional(rules.names),
     "library": rules.optional(rules.of_type(str)),
+    "source": rules.one_of("array", "table", "indexed", "xarray"),
+    "options": _are_options,
+    "columns": rules.optional(lambda names: names and rules.names(names)),
+    "length": rules.optional(rules.whole(1)),
 }
+_SINCE_FORMAT_2 = {"source": "table", "options": {"time_axis": 1}, "columns": None, "length": None}
+"""Format 1 did not keep how its input was read. For its models, a row of a table is a series."""
 
 
 def layout_to_json(layout: Layout) -> dict[str, Any]:
@@ -28,6 +56,9 @@ def layout_to_json(layout: Layout) -> dict[str, Any]:
 
 def layout_from_json(stored: dict[str, Any], format: int) -> Layout:
     """Undo `layout_to_json`, for a file of this format."""
+    if format == 1:
+        rules.require(not stored.keys() & _SINCE_FORMAT_2.keys(), "layout")
+        stored = stored | _SINCE_FORMAT_2
     for name in sorted(stored.keys() | _RULES.keys()):
         rules.require(
             name in stored and name in _RULES and _RULES[name](stored[name]), f"layout.{name}"

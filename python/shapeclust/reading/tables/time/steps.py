@@ -1,7 +1,5 @@
 """The size of a time step or a period: as the user gives it, and in one spelling."""
 
-from __future__ import annotations
-
 import datetime as dt
 import math
 import re
@@ -19,6 +17,7 @@ WEEK = 7 * DAY
 _NANOSECONDS = {
     "w": WEEK, "d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND, "ms": 10**6, "us": 10**3, "ns": 1,
 }  # fmt: skip
+PERIODS = ("1d", "1w", "1mo", "3mo", "12mo")
 _MONTHS = {"mo": 1, "q": 3, "y": 12}
 _SYNONYMS = {"min": "m", "D": "d", "H": "h", "W": "w", "B": "bd"}
 
@@ -31,12 +30,16 @@ class Step:
     unit: Literal["ns", "bd", "mo", ""]
 
     def __str__(self) -> str:
-        if self.unit == "ns":
+        if self.unit == "ns" and self.count % 1 == 0:
             unit, size = next(item for item in _NANOSECONDS.items() if self.count % item[1] == 0)
-            return f"{self.count // size}{unit}"
-        return f"{int(self.count) if self.count % 1 == 0 else f'{self.count:.6g}'}{self.unit}"
+            return f"{int(self.count) // size}{unit}"
+        return f"{round(self.count) if self.count % 1 == 0 or self.unit else self.count}{self.unit}"
 
-    def rounded(self) -> Step:
+    def as_option(self) -> Any:
+        """The step as a user would give it."""
+        return str(self) if self.unit else self.count
+
+    def rounded(self) -> "Step":
         """The step that someone probably meant, when times are about this far apart."""
         if self.unit == "ns" and 28 * DAY < self.count <= 32 * DAY:
             return Step(1, "mo")
@@ -57,6 +60,7 @@ def parse_step(given: Any, option: str) -> Step:
     elif isinstance(given, np.timedelta64) and np.datetime_data(given.dtype)[0] in ("M", "Y"):
         step = Step(int(given.astype("timedelta64[M]").astype(np.int64)), "mo")
     elif isinstance(given, dt.timedelta | np.timedelta64):
+        given = given.to_timedelta64() if hasattr(given, "to_timedelta64") else given  # Keeps ns.
         step = Step(int(np.timedelta64(given).astype("timedelta64[ns]").astype(np.int64)), "ns")
     elif isinstance(given, Real) and not isinstance(given, bool):
         step = _number(float(given))
@@ -65,6 +69,14 @@ def parse_step(given: Any, option: str) -> Step:
     if not 0 < step.count < 2**62:
         raise ValueError(f"{option} must be positive and of a sensible size, not {given!r}.")
     return step
+
+
+def same_step(first: str, second: str) -> bool:
+    """Whether two steps are one, but for the rounding of the times that they were found from."""
+    if first == second or "distinct" in (first, second):
+        return first == second
+    one, other = parse_step(first, "step"), parse_step(second, "step")
+    return one.unit == other.unit and math.isclose(one.count, other.count, rel_tol=5e-4)
 
 
 def _number(count: float) -> Step:
@@ -84,5 +96,5 @@ def _parse_text(text: str, option: str) -> Step:
             return Step(count, "bd")
     raise ValueError(
         f'{option}={text!r} is not a whole number and a unit, as "15m" is. The units are ns, us, '
-        "ms, s, m, h, d, bd (business days), w, mo, q and y."
+        'ms, s, m, h, d, bd (business days), w, mo, q and y. A step may also be "distinct".'
     )

@@ -1,0 +1,1 @@
+"""Arrays, lists and dicts, and the steps on values that all input shares."""

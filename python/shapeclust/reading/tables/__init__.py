@@ -1,0 +1,1 @@
+"""Tables, and other input with named columns or an index of times."""

@@ -1,0 +1,102 @@
+"""Which way a table lies. The arguments and the schema decide that, and sample values never do."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from shapeclust.reading.advice import Advice, ReadingError
+from shapeclust.reading.options import Options
+from shapeclust.reading.tables.keys import Codes, ids_of
+from shapeclust.reading.tables.roles import DATE_PART, Roles, names_time, time_index
+from shapeclust.reading.tables.table import Table, listed, without
+from shapeclust.reading.tables.time.parsing import holds_times, read_times
+
+_SKTIME = re.compile(r"(var|dim)_\d+")
+_VALUE = "value=[...] gives the columns of samples, and their order."
+
+
+def time_axis_of(roles: Roles, options: Options) -> int:
+    """1 if a row is a series, and 0 if time runs down the rows; or an error if that is unclear."""
+    if options.time_axis is not None:
+        axis = options.time_axis_among(2)
+    else:
+        axis = 0 if roles.times else _unstated(roles, options.row_is_sample)
+    if axis == 1:
+        options.refuse("time", because="with time_axis=1 the column names are the times")
+        _check_row(roles)
+    elif not roles.values:
+        _check_columns(roles, options)
+    return axis
+
+
+def _unstated(roles: Roles, row_is_sample: bool) -> int:
+    """The axis when neither `time` nor `time_axis` is given: the first rule that fits decides."""
+    table, ids, values, rest = roles.table, roles.ids, roles.values, roles.rest
+    if len(table.index) > 1 and all(_SKTIME.fullmatch(str(name)) for name in rest):
+        call = {"id": table.index[:-1], "time": table.index[-1:], "value": rest}
+        problem = f"it has the channels {listed(rest)} under an index of instances and time steps."
+        raise ReadingError(problem, Advice("for a series for each instance", call))
+
+    codes = ids_of(table, ids)[0] if ids else np.zeros(1, dtype=np.intp)
+    repeats = np.bincount(codes).max()
+    if values and repeats > 1 and (roles.axis or len(values) > repeats):
+        problem = f"its ids repeat, and {listed(rest)} may be steps or channels."
+        raise ReadingError(problem, *roles.across(), roles.down())
+
+    long = bool(ids and values and (repeats > 1 or len(values) == 1))
+    clocks = without(time_index(table), ids, values)
+    if long or not (values and (ids or roles.axis)):
+        clocks += [name for name in roles.keys if names_time(name) or holds_times(table, name)]
+    if clocks and not (long and _in_order_of(table, clocks[0], codes)):
+        problem = f"{roles.shown(clocks[0])} holds times, so time may run down the rows."
+        raise ReadingError(problem, roles.down(), *roles.across())
+    if long:
+        return 0
+    if roles.runs or (len(rest) > 1 and (values or (ids and repeats == 1))):
+        return 1
+    if row_is_sample and not ids:
+        return 1
+    down, across = roles.down(), roles.across()
+    ways = [down, *across] if down.options["id"] or down.options["time"] else [*across, down]
+    problem = f"the names {listed(rest)} do not say which way time runs."
+    raise ReadingError(f"{problem} (A long table needs id= and time=.)", *ways)
+
+
+def _in_order_of(table: Table, name: Any, codes: Codes) -> bool:
+    """Whether the rows of each id are in time order, so that they count the same without times."""
+    with suppress(TypeError, ValueError):
+        order = np.argsort(codes, kind="stable")
+        backwards = np.diff(read_times(table, name)[0][order]) < 0
+        return not (backwards & (np.diff(codes[order]) == 0)).any()
+    return True
+
+
+def _check_row(roles: Roles) -> None:
+    """Refuse columns that are not one run of samples, naming all that is wrong with them."""
+    runs = roles.runs
+    problems = [f"{roles.shown(name)} does not look like a sample" for name in roles.odd[:1]]
+    problems += [f"neither do {listed(roles.odd[1:])}"] if roles.odd[1:] else []
+    if len(runs) > 1:
+        firsts = listed([run.names[0] for run in runs])
+        problems.append(f"runs of names start at {firsts} (as channels, they need a long table)")
+    if runs and not runs[0].in_order:
+        problems.append(f"the columns are not in time order, which is {listed(runs[0].names)}")
+    if problems:
+        raise ReadingError(
+            f"{', and '.join(problems)}. {_VALUE}", *roles.across() or [roles.down()]
+        )
+
+
+def _check_columns(roles: Roles, options: Options) -> None:
+    """Refuse columns that are neither series nor channels, or that may be either."""
+    several = len(roles.rest) > 1
+    if keys := [name for name in roles.keys if several or DATE_PART.fullmatch(str(name))]:
+        problem = f"{roles.shown(keys[0])} does not look like a sample. {_VALUE}"
+        raise ReadingError(problem, roles.down())
+    if several and options.time_axis is None:
+        ways = [roles.down(), *(roles.across() if roles.axis else ())]
+        if not ways[0].options["id"]:
+            ways.append(Advice("for one series with these channels", {"value": roles.rest}))
+        raise ReadingError(f"it has {listed(roles.rest)} besides its id and time.", *ways)

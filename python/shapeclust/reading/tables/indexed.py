@@ -1,0 +1,100 @@
+"""Series that carry their own times: pandas objects with a time index, and xarray's."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from shapeclust.ids import Ids, as_ids
+from shapeclust.reading.advice import Advice, ReadingError, advised
+from shapeclust.reading.arrays.collection import PLAIN, channel_layout, one_series
+from shapeclust.reading.arrays.numbers import as_floats
+from shapeclust.reading.fitted import options_for, remembering
+from shapeclust.reading.options import NEEDING_TIMES, ROLES, Options
+from shapeclust.reading.tables.roles import Roles, time_index
+from shapeclust.reading.tables.table import Table, is_frame
+from shapeclust.reading.tables.time.clock import Clock, Ticks
+from shapeclust.reading.tables.time.gridding import from_matrix, from_readings
+from shapeclust.reading.tables.time.parsing import read_times
+from shapeclust.reading.tables.time.readings import in_order
+from shapeclust.series import Layout, SeriesSet, describe
+
+
+def have_times(items: Sequence[Any]) -> bool:
+    """Whether these are all pandas series or tables with an index of times."""
+    if not all(hasattr(type(item), "iloc") and len(item) for item in items):
+        return False
+    kinds = {(item.index.dtype, item.index.name): item.index[:1] for item in items}
+    return all(time_index(Table(index.to_series().to_frame(0), "")) for index in kinds.values())
+
+
+def as_channels(items: Sequence[Any], ids: Ids | None, name: str) -> tuple[list[Any], Any]:
+    """The items with each table as an array of channels, and the names of those."""
+    arrays: list[Any] = list(items)
+    names: list[Any] = [None] * len(items)
+    for i, item in enumerate(items):
+        if hasattr(type(item), "columns") and is_frame(item):
+            table = Table(item, subject := f"{name}: {describe(ids, i)}")
+            for key in Roles(table, Options(time=time_index(table))).keys if i == 0 else ():
+                raise ValueError(f"{subject}: column {key!r} would become a channel. Leave it out.")
+            arrays[i], names[i] = table.matrix(table.columns), tuple(map(str, table.columns))
+        if names[i] != names[0]:
+            raise ValueError(
+                f"{name}: {describe(ids, i)} has the columns {names[i]}, but {describe(ids, 0)} "
+                f"has {names[0]}. Give every series the same columns in the same order."
+            )
+    return arrays, names[0]
+
+
+def read_indexed(items: Sequence[Any], ids: Ids | None, name: str, options: Options) -> SeriesSet:
+    """Read pandas objects by the times in their index."""
+    options = options_for("indexed", options)
+    options.refuse(*ROLES, because=f"the times of {name} are in its index")
+    arrays, names = as_channels(items, ids, name)
+    arrays = [one_series(array, f"{name}: {describe(ids, i)}") for i, array in enumerate(arrays)]
+    times = _times_of(items[0].index.append([item.index for item in items[1:]]), name)
+    codes = np.repeat(np.arange(len(items)), list(map(len, items)))
+    layout = channel_layout(len(names), names) if names else PLAIN
+    readings = in_order(codes, ids, *times, np.concatenate(arrays).reshape(len(codes), -1), layout)
+
+    def read(options: Options) -> SeriesSet:
+        return remembering(from_readings(readings, options, own_starts=True), "indexed", options)
+
+    return advised(read, options, name)
+
+
+def read_xarray(data: Any, name: str, options: Options) -> SeriesSet:
+    """A series for each position in the dimensions other than time."""
+    if hasattr(data, "data_vars"):
+        calls = " or ".join(f"as_series(X[{key!r}])" for key in list(data.data_vars)[:3])
+        raise ValueError(f"{name} is a Dataset. Choose one of its variables: {calls}.")
+    options = options_for("xarray", options)
+    options.refuse("id", "value", because=f"the coordinates of {name} are its ids")
+
+    def read(options: Options) -> SeriesSet:
+        time = np.ravel(options.time or "time").tolist()[0]
+        if time not in data.dims:
+            advice = (Advice(f"if time is {dim!r}", {"time": [dim]}) for dim in data.dims)
+            raise ReadingError(f"none of its dimensions {data.dims} is named {time!r}.", *advice)
+        others = [data.get_index(dim) for dim in data.dims if dim != time]
+        names = tuple(str(level) for index in others for level in index.names)
+        parts: Any = (index.tolist() if index.nlevels > 1 else zip(index) for index in others)
+        keys: list[Any] = [sum(key, ()) for key in product(*parts)]
+        ids = as_ids(keys if len(names) > 1 else [key[0] for key in keys]) if names else None
+        matrix = as_floats(data.transpose(..., time).to_numpy(), name).reshape(len(keys), -1)
+        times = None
+        with suppress(TypeError):  # Labels count in their order, as do a climate model's dates.
+            times = _times_of(data.get_index(time), name)
+        if times is None:
+            options.refuse(*NEEDING_TIMES, because=f"the coordinates of {time!r} are not times")
+        series = from_matrix(matrix, ids, times, Layout(id_names=names or None), options)
+        return remembering(series, "xarray", replace(options, time=[time]))
+
+    return advised(read, options, name)
+
+
+def _times_of(index: Any, name: str) -> tuple[Ticks, Clock]:
+    return read_times(Table(index.to_flat_index().to_frame(False, "times"), name), "times")

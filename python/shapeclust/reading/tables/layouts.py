@@ -1,0 +1,171 @@
+"""A table as series, in whichever way it lies: wide, pivoted, long, or with a list in each cell."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from shapeclust.ids import Ids, as_ids
+from shapeclust.reading.advice import Advice, ReadingError, advised
+from shapeclust.reading.arrays.collection import from_list, one_series
+from shapeclust.reading.arrays.gaps import within_origin, without_gaps
+from shapeclust.reading.arrays.numbers import is_missing
+from shapeclust.reading.fitted import options_for, remembering
+from shapeclust.reading.options import NEEDING_TIMES, ROLES, Options
+from shapeclust.reading.tables.direction import time_axis_of
+from shapeclust.reading.tables.keys import ids_of, telling_apart
+from shapeclust.reading.tables.names import runs_of, time_axis
+from shapeclust.reading.tables.roles import Roles, names_time, time_index
+from shapeclust.reading.tables.table import Names, Table, listed, without
+from shapeclust.reading.tables.time.clock import Clock
+from shapeclust.reading.tables.time.gridding import from_matrix, from_readings
+from shapeclust.reading.tables.time.parsing import read_times
+from shapeclust.reading.tables.time.readings import in_order
+from shapeclust.series import Layout, SeriesSet
+
+
+def read_table(data: Any, name: str, options: Options) -> SeriesSet:
+    """Read a table as the options say, or as `options.like` was read."""
+    table, options = Table(data, name), options_for("table", options)
+    if options.like and options.like.source == "table":
+        options = _as_fitted(table, options, options.like)
+    named: dict[str, Any] = {role: table.named(role, getattr(options, role)) for role in ROLES}
+    return advised(partial(_read, table), replace(options, **named), name, table)
+
+
+def _read(table: Table, options: Options) -> SeriesSet:
+    roles = Roles(table, options)
+    if lists := [name for name in roles.rest if _holds_lists(table, name)]:
+        return remembering(
+            _from_cells(roles, lists, options), "table", replace(options, value=lists)
+        )
+    if options.time_axis is not None and options.time_axis_among(2) == 0 and not roles.times:
+        options = replace(options, time=without(time_index(table), roles.ids, roles.values) or None)
+        roles = Roles(table, options)
+    if time_axis_of(roles, options) == 1:
+        return remembering(_from_rows(roles, options), "table", replace(options, time_axis=1))
+    if not roles.times:
+        options.refuse(*NEEDING_TIMES, because="without time=..., rows have no times")
+    if options.time_axis is not None and not roles.ids:
+        return remembering(_from_columns(roles, options), "table", replace(options, time_axis=0))
+    settled = replace(options, value=roles.rest, time_axis=None if roles.times else 0)
+    return remembering(_from_long(roles, options), "table", settled)
+
+
+def _from_rows(roles: Roles, options: Options) -> SeriesSet:
+    if not (times := roles.axis and roles.axis.times):
+        options.refuse(*NEEDING_TIMES, because=f"{listed(roles.rest)} are not rising times")
+    layout = replace(_layout(roles, roles.table.index), columns=_texts(roles.rest))
+    return from_matrix(roles.table.matrix(roles.rest), _row_ids(roles), times, layout, options)
+
+
+def _from_columns(roles: Roles, options: Options) -> SeriesSet:
+    times = read_times(roles.table, roles.times[0]) if roles.times else None
+    matrix, ids = roles.table.matrix(roles.rest).T, as_ids(roles.rest)
+    other_keys = partial(_other_keys, roles) if times else None
+    return from_matrix(matrix, ids, times, _layout(roles, ["id"]), options, other_keys)
+
+
+def _from_long(roles: Roles, options: Options) -> SeriesSet:
+    table, layout = roles.table, _with_channels(_layout(roles, []), roles.rest)
+    if options.period and not isinstance(next(iter(table.cells(roles.times[0])), ""), str):
+        layout = replace(layout, id_types=layout.id_types + table.types(roles.times))
+    codes, ids = ids_of(table, roles.ids) if roles.ids else (np.zeros(table.n_rows, np.intp), None)
+    ticks, clock = read_times(table, *roles.times) if roles.times else _counted(table)
+    readings = in_order(codes, ids, ticks, clock, table.matrix(roles.rest), layout)
+    del codes, ticks  # Two columns fewer at the peak of memory.
+    if roles.times:
+        return from_readings(readings, options, partial(_other_keys, roles), own_starts=True)
+    series = readings.series.replace(timeline=None)
+    return without_gaps(
+        within_origin(series, options.origin) if options.origin else series, options
+    )
+
+
+def _counted(table: Table) -> tuple[Any, Clock]:
+    return np.arange(table.n_rows), Clock("number")
+
+
+def _other_keys(roles: Roles) -> list[Advice]:
+    others = without(roles.unnamed + roles.table.index, roles.ids, roles.times, roles.rest)
+    more = telling_apart(roles.table, roles.ids + roles.times, others) or []
+    call = {"id": roles.ids + more, "value": roles.rest}
+    return [Advice(f"to tell the rows apart by {listed(more)}", call)] if more else []
+
+
+def _holds_lists(table: Table, name: Any) -> bool:
+    cells = [] if name in table.numeric else table.cells(name)[:1]
+    return any(isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) for cell in cells)
+
+
+def _from_cells(roles: Roles, lists: Names, options: Options) -> SeriesSet:
+    options.refuse("time", *NEEDING_TIMES, because="lists count in their order. Explode the table")
+    table, keys = roles.table, without(roles.rest, lists)
+    samples = [name for name in lists if roles.values or not names_time(name)] or lists
+    if keys or samples != lists:
+        problem = f"{listed(samples)} are series, unlike {listed(without(roles.rest, samples))}."
+        call = {"id": roles.ids + keys or None, "value": samples}
+        raise ReadingError(problem, Advice("for a series in each row, in the lists' order", call))
+    cells = [[[None] if is_missing(c) else c for c in table[name].to_list()] for name in lists]
+    rows = (one_series(list(row), f"{table.name}: a row").T for row in zip(*cells, strict=True))
+    series = from_list(
+        list(rows) if cells[1:] else cells[0], _row_ids(roles), table.name, Options()
+    )
+    shape = series.layout
+    layout = replace(
+        _layout(roles, table.index), n_channels=shape.n_channels, has_channels=shape.has_channels
+    )
+    series = series.replace(layout=_with_channels(layout, lists) if cells[1:] else layout)
+    return without_gaps(within_origin(series, options.origin), options)
+
+
+def _as_fitted(table: Table, options: Options, like: Layout) -> Options:
+    """Take a model's columns by name. Only names that are dates, or name series, may differ."""
+    found = {role: list(map(table.find, getattr(options, role) or ())) for role in ROLES}
+    lacks = {role for role, names in found.items() if None in names}
+    others = without(table.columns, found["id"], found["time"])
+    if options.time_axis == 1:
+        value = like.columns or (None if "value" in lacks else options.value)
+        options = replace(options, id=None if "id" in lacks else options.id, value=value)
+        fitted = time_axis(list(like.columns or ()))
+        if fitted and fitted.dated and (not found["value"] or "value" in lacks):
+            runs = sorted(runs_of(others), key=lambda run: run.pattern != fitted.pattern)
+            options.value = next((run.names for run in runs if run.dated), like.columns)
+    elif options.time_axis == 0 and not options.id:
+        if "time" in lacks:
+            return replace(
+                options, time=None, value=None, time_axis=None if time_axis(others) else 0
+            )
+        if not found["value"] or "value" in lacks:
+            options.value = without(others, Roles(table, Options(time=found["time"])).keys)
+    elif "value" in lacks and runs_of(others):  # Series of the same kind, but in a wide table.
+        return replace(options, **dict.fromkeys((*ROLES, *NEEDING_TIMES, "time_axis")))  # type: ignore[arg-type]
+    for name in (name for role in ROLES for name in getattr(options, role) or ()):
+        if table.find(name) is None:
+            raise ValueError(
+                f"{table.name} has no column {name!r}, which the series it is compared with were "
+                f"read from. It has {listed(table.columns)}. Rename them, or use as_series on it."
+            )
+    return options
+
+
+def _layout(roles: Roles, default_id_names: Names) -> Layout:
+    table, id_names = roles.table, _texts(roles.ids or default_id_names)
+    return Layout(id_names=id_names, library=table.library, id_types=table.types(roles.ids))
+
+
+def _with_channels(layout: Layout, names: Names) -> Layout:
+    count = len(names)
+    return replace(layout, n_channels=count, has_channels=count > 1, channel_names=_texts(names))
+
+
+def _row_ids(roles: Roles) -> Ids | None:
+    if not roles.ids:
+        return roles.table.index_ids()
+    codes, keys = ids_of(roles.table, roles.ids)
+    return keys[codes]
+
+
+def _texts(names: Names) -> tuple[str, ...] | None:
+    return tuple(map(str, names)) or None

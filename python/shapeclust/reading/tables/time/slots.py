@@ -1,0 +1,129 @@
+"""Readings put into the slots of a grid."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shapeclust.interpolation import between
+from shapeclust.reading.advice import Advice, ReadingError
+from shapeclust.reading.options import Options
+from shapeclust.reading.tables.time.grid import DistinctGrid, Grid
+from shapeclust.reading.tables.time.readings import Readings
+from shapeclust.reading.tables.time.steps import DAY
+from shapeclust.series import SeriesSet, Values, bounds_of, joined_ranges, offsets_of, spans_of
+
+Slots = NDArray[np.int64]
+
+# Beyond these a grid is a mistake in the step, and no longer linear in the size of the table.
+_SPARE_SLOTS = 10_000_000
+_SLOTS_PER_ROW = 50
+
+
+def into_slots(
+    readings: Readings, grid: Grid | DistinctGrid, options: Options
+) -> tuple[SeriesSet, Slots]:
+    """Each series as a run of slots, with NaN in the empty ones; and the first slot of each."""
+    slots, starts = grid.slots(readings.ticks), readings.offsets[:-1]
+    firsts, lasts = np.minimum.reduceat(slots, starts), np.maximum.reduceat(slots, starts)
+    owners, befores, afters = _skips(readings, grid, slots, at_ends=options.period is not None)
+    np.minimum.at(firsts, owners, befores + 1)
+    np.maximum.at(lasts, owners, afters - 1)
+    if options.origin == "shared":
+        firsts[:], lasts[:] = firsts.min(), lasts.max()
+    lengths = lasts + 1 - firsts
+    if (total := lengths.sum(dtype=np.float64)) > _SPARE_SLOTS + _SLOTS_PER_ROW * len(slots):
+        raise ReadingError(
+            f"{readings.has(int(starts[lengths.argmax()]), 'its first reading')} and spans "
+            f"{lengths.max():,} steps of {grid.step}, so the table's {len(slots):,} rows would "
+            f"become {total:,.0f} steps. Remove stray times, or choose a longer step."
+        )
+
+    to_cell = offsets_of(lengths)[:-1] - firsts
+    slots += np.repeat(to_cell, readings.series.lengths)
+    values = _gathered(readings, slots, int(total), options)
+    for width in range(1, int((afters - befores).max(initial=0))):
+        wide = afters - befores > width
+        series, before, after = owners[wide], befores[wide], afters[wide]
+        # At the ends of a series there is a reading on one side only.
+        left = np.where(before < firsts[series], after, before) + to_cell[series]
+        right = np.where(after > lasts[series], before, after) + to_cell[series]
+        share = (width / (after - before))[:, None]
+        values[before + width + to_cell[series]] = between(values[left], values[right], share)
+
+    if lasts.max() - firsts.min() < total:
+        used, spans = np.arange(firsts.min(), lasts.max() + 1), firsts - firsts.min()
+    else:
+        used, spans = joined_ranges(firsts, lengths), to_cell + firsts
+    timeline = readings.timeline._replace(
+        ticks=grid.ticks(used),
+        spans=spans_of(spans, lengths),
+        as_times=(grid.clock.on_wall() if grid.on_wall else grid.clock).as_times,
+        uneven=isinstance(grid, DistinctGrid),
+    )
+    return readings.series.replace(
+        values=values, bounds=bounds_of(lengths), timeline=timeline
+    ), firsts
+
+
+def _skips(
+    readings: Readings, grid: Grid | DistinctGrid, slots: Slots, at_ends: bool
+) -> tuple[Slots, Slots, Slots]:
+    """Where a series passes over slots only because the clock was put forward.
+
+    Returns the series, and the slots just before and just after. With `at_ends`, a skip that
+    touches the first or last reading counts too: a day that has no midnight is still complete.
+    """
+    hourly = isinstance(grid, Grid) and grid.step.unit == "ns" and grid.step.count < DAY
+    if not (isinstance(grid, Grid) and hourly and grid.on_wall and len(grid.clock.changes)):
+        return slots[:0], slots[:0], slots[:0]
+    ticks, firsts, lasts = readings.ticks, readings.offsets[:-1], readings.offsets[1:] - 1
+    rows = np.setdiff1d(np.flatnonzero(np.diff(slots) > 1), lasts)
+    rows = rows[grid.clock.offset(ticks[rows + 1]) > grid.clock.offset(ticks[rows])]
+    rows = rows[ticks[rows + 1] - ticks[rows] < grid.size * 3 // 2]
+    befores, afters = slots[rows], slots[rows + 1]
+    if at_ends:
+        rows = np.concatenate((rows, firsts, lasts))
+        befores = np.concatenate((befores, grid.slots(ticks[firsts] - grid.size), slots[lasts]))
+        afters = np.concatenate((afters, slots[firsts], grid.slots(ticks[lasts] + grid.size)))
+    skipping = afters - befores > 1
+    return readings.series_of(rows[skipping]), befores[skipping], afters[skipping]
+
+
+def _gathered(readings: Readings, cells: Slots, n_cells: int, options: Options) -> Values:
+    """The mean or sum of the readings in each cell, leaving out nulls; NaN where there is none."""
+    gathered = np.full((n_cells, readings.series.layout.n_channels), np.nan)
+    gathered[cells] = readings.series.values
+    if (cells[1:] > cells[:-1]).all():
+        return gathered
+    shared = np.flatnonzero((np.bincount(cells) > 1)[cells])
+    for result, channel in zip(gathered.T, _ties_by_value(readings).T, strict=True):
+        rows = shared[~np.isnan(channel[shared])]
+        rows = rows[np.argsort(cells[rows], kind="stable")]
+        values = channel[rows].astype(np.float64) + 0.0  # -0.0 and 0.0 tie, but differ in a bit.
+        groups = np.flatnonzero(np.diff(cells[rows], prepend=-1))
+        counts = np.diff(groups, append=len(rows))
+        if options.gaps == "zero" and options.step and not options.aggregate and (counts > 1).any():
+            problem = readings.has(rows[groups[counts.argmax()]], "several readings in a step")
+            raise ReadingError(
+                f"{problem}. Where an absent row is a zero, the mean of the rows is seldom meant.",
+                Advice("to total the readings in each step", {"aggregate": "sum"}),
+                Advice("to average the readings in each step", {"aggregate": "mean"}),
+            )
+        scale = 2.0**64 if np.abs(values).max(initial=0) > 1e280 else 1.0  # Lest the sum overflow.
+        sums = np.add.reduceat(values / scale, groups)
+        with np.errstate(over="ignore"):
+            if options.aggregate == "sum":
+                result[cells[rows[groups]]] = sums * scale
+            else:  # The mean of equal values must be that value, not one that is a rounding away.
+                extremes = np.minimum.reduceat(values, groups), np.maximum.reduceat(values, groups)
+                result[cells[rows[groups]]] = np.clip(sums / counts * scale, *extremes)
+    return gathered
+
+
+def _ties_by_value(readings: Readings) -> Values:
+    """The values, with those of one id and time in order, so that their sum is always the same."""
+    repeats = readings.repeats()
+    tied = np.flatnonzero(repeats | np.roll(repeats, -1))
+    values = readings.series.values.copy() if len(tied) else readings.series.values
+    for channel in values.T if len(tied) else ():
+        channel[tied] = channel[tied][np.lexsort((channel[tied], np.cumsum(~repeats[tied])))]
+    return values
