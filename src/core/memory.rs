@@ -38,7 +38,6 @@ pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
 }
 
 /// `len` copies of `value`.
-#[allow(dead_code)]
 pub(crate) fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
     let mut values = with_capacity(len)?;
     values.resize(len, value);
@@ -46,7 +45,6 @@ pub(crate) fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
 }
 
 /// The items of an iterator that knows its length.
-#[allow(dead_code)]
 pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
     let mut values = with_capacity(items.len())?;
     values.extend(items);

@@ -20,6 +20,13 @@ const WORTH_THREADS: f64 = 2e5;
 /// Below this, a call ends before anyone could interrupt it, and needs no thread to watch it.
 const WORTH_WATCHING: f64 = 2e6;
 
+/// A call may hold this many vectors of one value a series without asking the memory guard.
+const UNGUARDED_VECTORS: usize = 8;
+
+/// Likewise copies of its longest series, such as an FFT's plan and buffers. `tests/test_memory.py`
+/// shows when either is too few.
+const UNGUARDED_COPIES: usize = 16;
+
 /// The `(n_threads, progress)` of a public call.
 #[derive(FromPyObject, Clone, Copy)]
 pub struct Control(Option<usize>, Option<bool>);
@@ -35,8 +42,23 @@ impl Control {
         inputs: &[Option<&Named>],
         work: impl FnOnce() -> crate::Result<T> + Send,
     ) -> PyResult<T> {
+        let n_series: usize = inputs.iter().flatten().map(|input| input.series.count()).sum();
+        let _margin = Margin::widen(UNGUARDED_VECTORS * n_series * size_of::<f64>())?;
+        self.stream(py, nanoseconds, inputs, work)
+    }
+
+    /// As [`Self::run`], for `work` that holds nothing of each series but its guarded output.
+    pub fn stream<T: Send>(
+        self,
+        py: Python,
+        nanoseconds: f64,
+        inputs: &[Option<&Named>],
+        work: impl FnOnce() -> crate::Result<T> + Send,
+    ) -> PyResult<T> {
         let Self(n_threads, progress) = self;
-        let _margin = Margin::widen(inputs.iter().flatten().map(|input| margin(input)).sum())?;
+        let largest = |input: &&Named| input.series.longest() * input.series.channels();
+        let n_samples: usize = inputs.iter().flatten().map(largest).sum();
+        let _margin = Margin::widen(UNGUARDED_COPIES * n_samples * size_of::<f64>())?;
         // Made and dropped under the GIL, so that no fork finds the pool's lock held.
         let runtime = match nanoseconds < WORTH_THREADS {
             true => Runtime::sequential(),
@@ -55,12 +77,6 @@ impl Control {
         };
         result.map_err(|error| explain(error, inputs))
     }
-}
-
-/// The bytes of what a call allocates unguarded: eight vectors of one value a series, and sixteen
-/// copies of the longest series.
-fn margin(Named { series, .. }: &Named) -> usize {
-    size_of::<f64>() * (8 * series.count() + 16 * series.longest() * series.channels())
 }
 
 /// Looks after one long call.

@@ -43,16 +43,18 @@ pub fn ncc<'py>(
             )));
         }
     };
-    let (x, y) = (x.named("x")?.series, y.named("y")?.series);
-    let work = || crate::ncc(&x, &y, normalization, shared_scale);
-    Ok(Control::ONE_THREAD.run(py, cost::sbd_pairs(&x, &y), &[], work)?.into_pyarray(py))
+    let (x, y) = (x.named("x")?, y.named("y")?);
+    let (inputs, x, y) = ([Some(&x), Some(&y)], &x.series, &y.series);
+    let work = || crate::ncc(x, y, normalization, shared_scale);
+    Ok(Control::ONE_THREAD.run(py, cost::sbd_pairs(x, y), &inputs, work)?.into_pyarray(py))
 }
 
 #[pyfunction]
 pub fn sbd(py: Python, x: Input, y: Input, options: SbdOptions) -> PyResult<(f64, isize)> {
-    let (x, y) = (x.named("x")?.series, y.named("y")?.series);
+    let (x, y) = (x.named("x")?, y.named("y")?);
+    let (inputs, x, y) = ([Some(&x), Some(&y)], &x.series, &y.series);
     let found = Control::ONE_THREAD
-        .run(py, cost::sbd_pairs(&x, &y), &[], || crate::sbd(&x, &y, options))?;
+        .run(py, cost::sbd_pairs(x, y), &inputs, || crate::sbd(x, y, options))?;
     Ok((found.distance, found.shift))
 }
 

@@ -5,6 +5,7 @@ use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 
+use crate::core::memory;
 use crate::{Error, Samples, SbdOptions, Series};
 
 /// A borrowed `SeriesSet`.
@@ -40,7 +41,8 @@ impl<'py> Input<'py> {
             Series::new(samples, bounds.extract()?, channels)
         } else {
             let offsets: PyReadonlyArray1<i64> = bounds.extract()?;
-            let offsets = offsets.as_array().iter().map(|&offset| offset as usize).collect();
+            let offsets =
+                memory::collect(offsets.as_array().iter().map(|&offset| offset as usize))?;
             Series::ragged(samples, offsets, channels)
         };
         Ok(Named { series: series?.named(name), set: &self.set })

@@ -119,7 +119,7 @@ impl Model {
     ) -> PyResult<T> {
         let input = x.named("X")?;
         let x = &input.series;
-        control.run(py, self.0.cost(x), &[Some(&input)], || method(x))
+        control.stream(py, self.0.cost(x), &[Some(&input)], || method(x))
     }
 }
 

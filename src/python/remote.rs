@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::call::Watch;
+use super::exit::attach_unless_exiting;
 use super::fits::{KShapeParams, outcome_fields, samples};
 use super::input::{Input, explain, optional, slice_of};
 use crate::cluster::kshape::distant::{Distant, Transport};
@@ -168,10 +169,10 @@ struct Remote<'a, 'b> {
 
 impl Remote<'_, '_> {
     fn call<T>(&self, call: impl FnOnce(&Bound<PyAny>) -> PyResult<T>) -> crate::Result<T> {
-        let result = Python::attach(|py| {
+        let result = attach_unless_exiting(|py| {
             lock(self.watch).poll(py).and_then(|()| call(self.blocks.bind(py)))
         });
-        result.map_err(|error| {
+        result.ok_or(Error::Cancelled)?.map_err(|error| {
             *lock(self.failure) = Some(error);
             Error::Cancelled
         })

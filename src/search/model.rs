@@ -65,7 +65,7 @@ impl Model {
 
     pub fn predict(&self, series: &Series) -> Result<Vec<i64>> {
         let (mut labels, block) =
-            (vec![NO_SHAPE; series.count()], self.prepared.block_size(series));
+            (memory::zeros(series.count())?, self.prepared.block_size(series));
         self.stream(series, block, labels.chunks_mut(block), |labels, indices| {
             for (label, found) in labels.iter_mut().zip(self.prepared.nearest(series, indices)?) {
                 *label = entry(found).0;
@@ -77,7 +77,8 @@ impl Model {
 
     pub fn assign(&self, series: &Series) -> Result<Assignment> {
         let (n, block) = (series.count(), self.prepared.block_size(series));
-        let (mut labels, mut distances, mut shifts) = (vec![0; n], vec![0.0; n], vec![0; n]);
+        let (mut labels, mut distances, mut shifts) =
+            (memory::zeros(n)?, memory::zeros(n)?, memory::zeros(n)?);
         let outputs = labels.chunks_mut(block).zip(distances.chunks_mut(block));
         let outputs = outputs.zip(shifts.chunks_mut(block));
         self.stream(series, block, outputs, |((labels, distances), shifts), indices| {

@@ -1,0 +1,120 @@
+"""However little memory a process may have, a call returns or raises `MemoryError`."""
+
+import sys
+
+import pytest
+from conftest import python
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limits")
+
+# Each input makes its call allocate well over the guard's margin of 32 MB, and is quick to work on.
+INPUTS = {
+    "many": "random(100_000, 100)",
+    "short": "random(6_000_000, 3)",
+    "some": "random(3200, 4)",
+    "long": "random(2, 1_500_000)",
+}
+
+# The input, then the call on it as `X`. `few` is ten of its series, and `once` cuts a fit short.
+CALLS = [
+    ("many", "sc.z_normalize(X)"),
+    ("many", "sc.shape_extraction(X)"),
+    ("many", "sc.kshape_fd(X, 3, **once)"),
+    ("short", "sc.kshape_fd(X[:800_000], 3, **once)"),
+    ("long", "sc.kshape_fd(X, 1, **once)"),
+    ("many", "sc.kshape_fd(few, 3).align(X)"),
+    ("short", "sc.kshape_fd(few, 3).assign(X)"),
+    ("short", "sc.kshape_fd(few, 5).transform(X)"),
+    ("short", "sc.kernel_kmeans_fd(few, 3).predict(X)"),
+    ("many", "sc.sbd_distance_matrix(few, X)"),
+    ("some", "sc.sbd_distance_matrix(X)"),
+    ("many", "sc.sbd_neighbors(X, 3, queries=few)"),
+    ("long", "sc.sbd(*X)"),
+    ("long", "sc.sbd(X[0, :500_009], X[1, :500_009], circular=True)"),
+    ("long", "sc.ncc(*X)"),
+    ("long", "sc.gak(*X, 1000.0)"),
+    ("many", "sc.gak_gram_matrix(few, X, sigma=5.0)"),
+    ("some", "sc.sbd_kmedoids(X, 3, **once)"),
+    ("short", "sc.sbd_kmedoids(X[:800_000], 3, sample_size=50, **once)"),
+    ("some", "sc.kernel_kmeans_fd(X, 3, **once)"),
+    ("many", "sc.kernel_kmeans_fd(X, 3, n_landmarks=5, sample_weight=np.arange(len(X)), **once)"),
+    ("many", "sc.kmeans(X, 3, metric='euclidean', **once)"),
+    ("short", "sc.kmeans(X[:800_000], 3, metric='euclidean', **once)"),
+    ("some", "sc.hierarchical(X, 3)"),
+    ("many", "sc.silhouette(X, np.arange(len(X)) % 3, sample_size=20)"),
+    ("many", "sc.neighbors(X, 3, queries=few, metric='euclidean')"),
+    ("long", "sc.distance(*X, metric='euclidean')"),
+    ("many", "sc.sbd_spectral(X, 3)"),
+    ("many", "sc.choose_k(X, [2], n_fits=1, silhouette_size=50, **once)"),
+]
+
+SWEEP = """
+    import resource, signal, warnings
+    import numpy as np
+    import shapeclust as sc
+
+    class LongEnough(Exception):
+        pass
+
+    def stop(*_):
+        raise LongEnough
+
+    def random(*shape):
+        return np.random.default_rng(0).random(shape, np.float32)
+
+    def call(X):
+        few, once = X[:10], dict(n_init=1, max_iter=1)
+        {call}
+
+    warnings.simplefilter("ignore")
+    signal.signal(signal.SIGPROF, stop)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    X = {X}
+    call(X[:50, :50])  # SciPy's BLAS hangs if it is first loaded under the limit.
+    status = dict(line.split(":", 1) for line in open("/proc/self/status"))
+    used = int(status["{usage}"].split()[0]) << 10
+    for megabytes in range(16, 4000, {step}):
+        resource.setrlimit(resource.{limit}, (used + (megabytes << 20), -1))
+        signal.setitimer(signal.ITIMER_PROF, {seconds})
+        try:
+            call(X)
+        except MemoryError:
+            print("refused")
+            continue
+        except LongEnough:
+            pass
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        print("granted")
+        break
+"""
+
+
+def sweep(X, call, limit="RLIMIT_DATA", step=36, seconds=0.7):
+    """What becomes of the call under ever higher limits. An abort fails the test."""
+    usage = {"RLIMIT_DATA": "VmData", "RLIMIT_AS": "VmSize"}[limit]
+    script = SWEEP.format(X=X, call=call, limit=limit, usage=usage, step=step, seconds=seconds)
+    return python(script, OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="1")
+
+
+@pytest.mark.parametrize(("size", "call"), CALLS)
+def test_a_call_is_refused_until_the_limit_is_high_enough(size, call):
+    outcomes = sweep(INPUTS[size], call)
+    assert (outcomes[0], outcomes[-1]) == ("refused", "granted")
+
+
+def test_the_stacks_and_heaps_of_many_threads_count_against_the_address_space():
+    call = "sc.kshape_fd(X, 3, n_threads=min(16, len(X) // 50), **once)"
+    outcomes = sweep(INPUTS["many"], call, "RLIMIT_AS")
+    assert (outcomes[0], outcomes[-1]) == ("refused", "granted")
+
+
+def test_a_matrix_that_fits_beside_the_margin_is_not_refused():
+    matrix_megabytes = 8 * 3200**2 >> 20
+    outcomes = sweep(INPUTS["some"], "sc.sbd_distance_matrix(X)", step=matrix_megabytes + 32)
+    assert outcomes == ["refused", "granted"]
+
+
+def test_predict_needs_room_for_its_labels_alone():
+    labels_megabytes = 8 * 6_000_000 >> 20
+    outcomes = sweep(INPUTS["short"], "sc.kshape_fd(few, 3).predict(X)", step=labels_megabytes + 32)
+    assert outcomes == ["refused", "granted"]
