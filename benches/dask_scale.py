@@ -88,15 +88,15 @@ def million(lengths=(56, 128)):
 A million series that fit, k={K}, one restart of at most {MILLION_ITERATIONS} iterations. The input
 is in memory: in the process for the local fit on two threads, and persisted on the workers for
 Dask. Each runs twice, since a first run also pays for memory that is new to its process. Ratios are
-of the faster runs, without and with computing the lazy labels. The target is at most 2.""")
+of the faster runs.""")
     options = {"n_init": 1, "max_iter": MILLION_ITERATIONS}
     traffic = []
     table(
-        *("series", "iterations", "local", "Dask", "ratio", "with labels"),
+        *("series", "iterations", "local", "Dask", "ratio"),
         *("labels that differ", "centroids by"),
     )
     for length in lengths:
-        X, local_times, dask_times, with_labels = planted(1_000_000, length), [], [], []
+        X, local_times, dask_times = planted(1_000_000, length), [], []
         for _ in range(2):
             seconds, local = timed(sc.kshape_fd, X, K, n_threads=2, progress=False, **options)
             local_times.append(seconds)
@@ -104,15 +104,13 @@ of the faster runs, without and with computing the lazy labels. The target is at
             lazy = scattered(client, X, 16)
             for _ in range(2):
                 seconds, result, passes = watched_fit(client, lazy, K, **options)
-                labelling, labels = timed(result.labels.compute)
                 dask_times.append(seconds)
-                with_labels.append(seconds + labelling)
         name = f"1,000,000 x {length}"
         row(
             *(name, result.n_iter),
             *(f"{first:.1f} s, {second:.1f} s" for first, second in (local_times, dask_times)),
-            *(f"{min(times) / min(local_times):.2f}" for times in (dask_times, with_labels)),
-            np.count_nonzero(labels != local.labels),
+            f"{min(dask_times) / min(local_times):.2f}",
+            np.count_nonzero(result.labels.compute() != local.labels),
             f"{np.abs(result.centroids - local.centroids).max():.0e}",
         )
         traffic.append((name, result.n_iter, passes))
@@ -133,7 +131,7 @@ def store():
 An uncompressed `float64` Zarr store of twice the workers' combined memory limit, k={K}, one restart
 of {STORE_ITERATIONS} iterations. Every pass reads it again, here from the system's file cache.""")
     table(
-        *("series", "store", "limits", "fit", "passes", "a pass", "labels"),
+        *("series", "store", "limits", "fit", "passes", "a pass"),
         *("peak of a worker", "workers lost", "between workers"),
     )
     with tempfile.TemporaryDirectory() as folder:
@@ -146,14 +144,14 @@ of {STORE_ITERATIONS} iterations. Every pass reads it again, here from the syste
             workers, X = set(client.nthreads()), da.from_zarr(folder)
             options = {"n_init": 1, "max_iter": STORE_ITERATIONS}
             seconds, result, passes = watched_fit(client, X, K, **options)
-            labelling, labels = timed(result.labels.compute)
+            labels = result.labels.compute()
             np.testing.assert_array_equal(np.bincount(labels, minlength=K), result.sizes)
             peak = max(client.run(peak_bytes).values())
             row(
                 f"{len(X):,} x {STORE_LENGTH}",
                 *(f"{stored.nbytes_stored() / 1e6:.0f} MB", f"2 x {STORE_LIMIT / 1e6:.0f} MB"),
                 *(f"{seconds:.1f} s", passes.count, f"{passes.seconds / passes.count:.1f} s"),
-                *(f"{labelling:.1f} s", f"{peak / 1e6:.0f} MB"),
+                f"{peak / 1e6:.0f} MB",
                 *(len(workers - set(client.nthreads())), f"{passes.moved / 1e6:.1f} MB"),
             )
 

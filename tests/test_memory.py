@@ -45,6 +45,7 @@ CALLS = [
     ("many", "sc.neighbors(X, 3, queries=few, metric='euclidean')"),
     ("long", "sc.distance(*X, metric='euclidean')"),
     ("many", "sc.sbd_spectral(X, 3)"),
+    ("many", "sc.consensus(X, 3)"),
     ("many", "sc.choose_k(X, [2], n_fits=1, silhouette_size=50, **once)"),
 ]
 

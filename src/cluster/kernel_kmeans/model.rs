@@ -102,7 +102,7 @@ impl KernelModel {
         if let Some(labels) = self.support_labels.as_ref().filter(|_| *series == *self.support) {
             return Ok(labels.clone());
         }
-        let mut labels = Vec::with_capacity(series.count());
+        let mut labels = crate::core::memory::with_capacity(series.count())?;
         self.stream(series, |rows| {
             let rows = rows.chunks(self.within.len());
             labels.extend(rows.map(|row| Ties::Absolute.nearest(row.iter().copied()) as i64));
