@@ -90,10 +90,15 @@ def tslearn_kernel_kmeans(X, n_jobs, n_clusters, sigma):
 
 
 def fasterpam_after(sbd, X, n_jobs, n_clusters):
+    return fasterpam(sbd(X, n_jobs)["matrix"], n_jobs, n_clusters)
+
+
+def fasterpam(matrix, _n_jobs, n_clusters):
     import kmedoids
 
     # Its default chooses the number of threads by the size of the matrix.
-    result = kmedoids.fasterpam(sbd(X, n_jobs)["matrix"], n_clusters, random_state=0)
+    square = matrix[:, : len(matrix)]  # A warm-up takes only the first rows.
+    result = kmedoids.fasterpam(square, n_clusters, random_state=0)
     return {"iterations": result.n_iter, "inertia": result.loss}
 
 
@@ -103,6 +108,7 @@ CALLS = {
     "gak": {"tslearn": tslearn_gak, "fdars": fdars_gak},
     "gak-pair": {"tslearn": tslearn_gak_pair, "fdars": fdars_gak_pair},
     "kernel-kmeans": {"tslearn": tslearn_kernel_kmeans},
+    "fasterpam": {"kmedoids": fasterpam},
     "kmedoids": {
         "aeon": partial(fasterpam_after, aeon_sbd),
         "tsdistances": partial(fasterpam_after, tsdistances_sbd),

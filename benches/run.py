@@ -14,6 +14,7 @@ GROUPS = {
         "kernel-kmeans",
         "kmedoids",
         "neighbors",
+        "metrics",
         "kshape",
         "kshape-fdars",
     ],
