@@ -1,20 +1,24 @@
 """Time `as_series` on a long table of 10 million rows, against pandas' own `pivot`.
 
-Run as `python benches/tables.py`. It needs about 2 GB, and prints a Markdown table.
+Run as `python benches/tables.py`. It needs about 2 GB, and prints a Markdown table. With
+`--against FOLDER`, the `shapeclust` package in that folder is timed too, in turn with this one.
 """
 
 import argparse
+import importlib
+import sys
 import time
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-from shapeclust.reading import as_series
 
 LENGTH = 1000
 ORDERS = ("by id", "by time", "shuffled")
+LIBRARIES = {"pandas": pd.DataFrame, "Polars": pl.from_pandas, "PyArrow": pa.table}
 
 
 def long_table(n_rows, id_type, order):
@@ -37,42 +41,55 @@ def pivot(table):
     return table.pivot(index="meter", columns="at", values="kwh")
 
 
-def read(table):
-    return as_series(table, id="meter", time="at", value="kwh")
+def reader(folder=None):
+    """A call of the installed `as_series`, or of the one in a folder, with modules of its own."""
+    path, sys.path = sys.path, [folder, *sys.path] if folder else sys.path
+    read = partial(
+        importlib.import_module("shapeclust").as_series, id="meter", time="at", value="kwh"
+    )
+    read(long_table(LENGTH, "integer", "by id"))  # It imports its readers of tables on first use.
+    names = [name for name in sys.modules if name.split(".")[0] == "shapeclust"]
+    sys.path, modules = path, {name: sys.modules.pop(name) for name in names}
+
+    def call(table):
+        sys.modules.update(modules)
+        return read(table)
+
+    return call
 
 
-def seconds(call, table, repeats):
-    """The shortest of several runs."""
-    times = []
-    for _ in range(repeats):
+def seconds(calls, table, repeats):
+    """The shortest of several runs of each call, taken in turn."""
+    times = np.empty((repeats, len(calls)))
+    for repeat, i in np.ndindex(times.shape):
         start = time.perf_counter()
-        call(table)
-        times.append(time.perf_counter() - start)
-    return min(times)
+        calls[i](table)
+        times[repeat, i] = time.perf_counter() - start
+    return " / ".join(f"{elapsed:.2f}" for elapsed in times.min(axis=0)) + " s"
 
 
-def peak_megabytes(call, table):
+def peak_megabytes(calls, table):
     """The most that Python, NumPy and pandas hold at once, beyond the table. Arrow is not seen."""
-    tracemalloc.start()
-    call(table)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
+    peaks = []
+    for call in calls:
+        tracemalloc.start()
+        call(table)
+        peaks.append(f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f}")
+        tracemalloc.stop()
+    return " / ".join(peaks) + " MB"
 
 
-def main(n_rows=10_000_000, repeats=2, id_types=("integer", "text")):
+def main(n_rows=10_000_000, repeats=2, id_types=("integer", "text"), against=None):
+    readers = [reader(), *([reader(against)] if against else [])]
     print("| ids | rows | `pivot` | pandas | Polars | PyArrow | peak, `pivot` | peak, pandas |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |")
     for id_type in id_types:
         for order in ORDERS:
             table = long_table(n_rows, id_type, order)
-            np.testing.assert_array_equal(read(table), pivot(table))
-            times = [seconds(pivot, table, repeats)] + [
-                seconds(read, convert(table), repeats)
-                for convert in (pd.DataFrame, pl.from_pandas, pa.table)
-            ]
-            cells = [id_type, order, *(f"{elapsed:.2f} s" for elapsed in times)]
-            cells += [f"{peak_megabytes(call, table):.0f} MB" for call in (pivot, read)]
+            np.testing.assert_array_equal(readers[0](table), pivot(table))
+            cells = [id_type, order, seconds([pivot], table, 1)]
+            cells += [seconds(readers, convert(table), repeats) for convert in LIBRARIES.values()]
+            cells += [peak_megabytes(calls, table) for calls in ([pivot], readers)]
             print(f"| {' | '.join(cells)} |", flush=True)
 
 
@@ -83,5 +100,6 @@ if __name__ == "__main__":
     parser.add_argument(
         "--ids", nargs="+", choices=("integer", "text"), default=("integer", "text")
     )
+    parser.add_argument("--against", metavar="FOLDER")
     arguments = parser.parse_args()
-    main(arguments.rows, arguments.repeats, arguments.ids)
+    main(arguments.rows, arguments.repeats, arguments.ids, arguments.against)
