@@ -29,8 +29,17 @@ AXES = {
     "weekdays and times": [f"{day} {h}:00" for day in calendar.day_abbr for h in (6, 18)],
     "quarters": [f"Q{q} {year}" for year in (2022, 2023) for q in (1, 2, 3, 4)],
     "weeks": [f"{year}-W{week}" for year in (2021, 2022) for week in range(1, 53)],
-    "seasons": [f"{year}-{(year + 1) % 100}" for year in range(2012, 2019)],
+    "seasons": [f"{year}-{(year + 1) % 100:02}" for year in range(1997, 2019)],
     "American": [f"{day.month}/{day.day}/{day:%y}" for day in DAYS],
+    "World Bank": [f"{year} [YR{year}]" for year in range(1998, 2003)],
+    "days of the year": [
+        "NDVI_2020_337",
+        "NDVI_2020_353",
+        "NDVI_2021_1",
+        "NDVI_2021_17",
+        "NDVI_2021_113",
+    ],
+    "hours and minutes": list(HALF_HOURS.strftime("%H_%M")),
     "periods": list(MONTHS.to_period()),
     **{
         form: list(DAYS.strftime(form))

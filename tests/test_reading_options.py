@@ -186,6 +186,8 @@ def test_pandas_objects_are_read_by_their_times():
     assert sc.sbd(series[::-1], X[0])[0] == pytest.approx(0)
     with pytest.raises(ValueError, match="gap"):
         sc.as_series({"a": series.drop(times[3])})
+    with pytest.raises(ValueError, match="Only some"):
+        sc.as_series({"a": series, "b": X[0]})
 
 
 def test_an_xarray_has_its_coordinates_as_ids_and_is_read_in_time_order():

@@ -143,6 +143,7 @@ REFUSED = {
     ),
     "a panel": (pd.DataFrame({"dim_0": V.ravel()}, PANEL), {}, [V]),
     "a list and a key": (pd.DataFrame({"site": list("abc"), "v": list(V)}), {}, [V]),
+    "lists of times": (LONG[::-1].groupby("site").agg(list).reset_index(), {"id": "site"}, [V]),
     "many columns": (
         pd.DataFrame(np.tile(V, 20)).assign(site=list("aab")),
         {"id": "site", "value": range(120)}, [np.tile(V, 20), None],

@@ -11,6 +11,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import pytz
 from dateutil.tz import gettz
 from numpy.testing import assert_allclose, assert_array_equal
 from shapeclust import kshape_fd, load
@@ -262,7 +263,9 @@ def test_a_regular_step_is_found_and_a_hole_in_it_is_a_gap(read_long, times, ste
 
 def test_pandas_periods_and_other_zone_libraries_are_times():
     assert as_series(meters(pd.period_range("2023-01", periods=9, freq="M")), **LONG).bounds == 9
-    for zone in (gettz("Europe/Berlin"), dt.timezone(dt.timedelta(hours=5.5))):
+    zones = [pytz.timezone("Europe/Berlin"), dt.timezone(dt.timedelta(hours=5.5))]
+    zones += [] if pd.__version__ < "3" else [gettz("Europe/Berlin")]  # pandas 2 can fail on it.
+    for zone in zones:
         times = pd.date_range("2023-03-24", "2023-03-29", freq="h", tz="UTC").tz_convert(zone)
         times = times[(times.day >= 25) & (times.day < 28)]
         assert as_series(meters(times), **LONG, period="1d").to_numpy().shape == (6, 24)

@@ -84,7 +84,7 @@ def as_series(
         id, time, value, time_axis, step, aggregate, period, window, stride, origin, gaps, max_gap,
         max_missing, resample,
     )  # fmt: skip
-    return _read(data, "data", options)
+    return _read(data, "data", options) if options.given() else read(data, "data")
 
 
 def read(

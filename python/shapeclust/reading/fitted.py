@@ -5,18 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from shapeclust.interpolation import resampled
-from shapeclust.reading.options import NEEDING_TIMES, ROLES, Options
+from shapeclust.reading.options import DEFAULTS, NEEDING_TIMES, ROLES, Options
 from shapeclust.reading.tables.time.steps import same_step
 from shapeclust.series import Layout, SeriesSet, concatenate
 
 
 def remembering(series: SeriesSet, source: str, options: Options) -> SeriesSet:
     """The last step of reading: resample, and note the options in the layout."""
-    kept: dict[str, Any] = {
-        k: list(map(str, v)) if k in ROLES else v for k, v in options.given().items()
-    }
-    if not kept and source == "array":
+    if options is DEFAULTS and source == "array":
         return series
+    kept: dict[str, Any] = options.given()
+    kept |= {role: list(map(str, kept[role])) for role in ROLES if role in kept}
     length = kept.pop("resample", None)
     series = series.replace(layout=replace(series.layout, source=source, options=kept))
     return resampled(series, length) if length else series

@@ -39,6 +39,9 @@ class Options:
     row_is_sample: bool = False
 
     def __post_init__(self) -> None:
+        if not (isinstance(self.max_missing, float | Real) and 0 <= self.max_missing <= 1):
+            raise ValueError(f"max_missing must be a share from 0 to 1, not {self.max_missing!r}.")
+        self.max_missing = float(self.max_missing)
         for option, given in self.given().items():
             if option in _LEAST:
                 if isinstance(given, bool) or not isinstance(given, Integral):
@@ -54,9 +57,6 @@ class Options:
             if (period := str(parse_step(self.period, "period"))) not in PERIODS:
                 raise ValueError(f'period must be "1d", "1w", "1mo", "1q" or "1y", not "{period}".')
             self.period = period
-        if not (isinstance(self.max_missing, Real) and 0 <= self.max_missing <= 1):
-            raise ValueError(f"max_missing must be a share from 0 to 1, not {self.max_missing!r}.")
-        self.max_missing = float(self.max_missing)
         if self.gaps != "interpolate":
             self.refuse("max_gap", "max_missing", because='it limits gaps="interpolate"')
         if self.window is None:
@@ -64,13 +64,15 @@ class Options:
 
     def given(self) -> dict[str, Any]:
         """The arguments of `as_series` that differ from their defaults."""
-        given = {name: value for name in NAMES if (value := getattr(self, name)) is not None}
-        return {k: v for k, v in given.items() if not (k == "max_missing" and str(v) == "0.5")}
+        given = {k: v for k, v in vars(self).items() if v is not None and k in NAMES}
+        if self.max_missing == Options.max_missing:
+            del given["max_missing"]
+        return given
 
     def refuse(self, *options: str, because: str) -> None:
         """Raise if one of these options was given, since ignoring it would mislead."""
-        for option, given in self.given().items():
-            if option in options:
+        for option in options:
+            if (given := getattr(self, option)) is not None and option in self.given():
                 raise ValueError(f"{option}={given!r} does not apply: {because}.")
 
     def time_axis_among(self, n_axes: int) -> int:
@@ -80,5 +82,5 @@ class Options:
         return 1 if self.time_axis is None else self.time_axis % n_axes
 
 
-NAMES = [field.name for field in fields(Options)][:-2]
+NAMES = {field.name for field in fields(Options)[:-2]}
 DEFAULTS = Options()

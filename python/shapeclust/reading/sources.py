@@ -45,8 +45,11 @@ def read_source(data: Any, name: str, options: Options, first_row: int = 0) -> S
         return _from_items(list(data.values()), as_ids(data.keys()), name, options)
     if isinstance(data, Sequence) and not isinstance(data, str | bytes | memoryview):
         return _from_items(data, None, name, options)
-    if is_series and (options.window or data.index.dtype.kind not in "iu"):
-        return _from_items([data], None, name, options)
+    if is_series:
+        from shapeclust.reading.tables.indexed import have_times
+
+        if have_times([data], name):
+            return _from_items([data], None, name, options)
     array = None if hasattr(data, "ngroups") else as_array(data, name)  # A `groupby` has pairs.
     if array is None or array.ndim == 0:
         wanted = "an array, a table, or a list or dict of series"
@@ -70,7 +73,7 @@ def _from_items(items: Sequence[Any], ids: Ids | None, name: str, options: Optio
     if any(hasattr(kind, "columns") or hasattr(kind, "iloc") for kind in kinds):
         from shapeclust.reading.tables.indexed import as_channels, have_times, read_indexed
 
-        if have_times(items):
+        if have_times(items, name):
             return read_indexed(items, ids, name, options)
         items, names = as_channels(items, ids, name)
     shape = (len(items), *getattr(items[0], "shape", ())) if len(items) else ()

@@ -19,7 +19,7 @@ def _is_step(step: Any) -> bool:
 
 def _are_options(options: Any) -> bool:
     """Whether `as_series` takes them, and they are as it would have kept them."""
-    if type(options) is not dict or not options.keys() <= set(NAMES) - {"resample"}:
+    if type(options) is not dict or not options.keys() <= NAMES - {"resample"}:
         return False
     if not all(options[role] and rules.names(options[role]) for role in ROLES if role in options):
         return False

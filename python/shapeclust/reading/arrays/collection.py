@@ -80,7 +80,7 @@ def from_list(items: Sequence[Any], ids: Ids | None, name: str, options: Options
 def _join_plain(items: Sequence[Any]) -> NDArray[Any] | None:
     """Join well-formed arrays or lists in one call. `None` if some item needs a closer look."""
     kinds = set(map(type, items))
-    if kinds != {np.ndarray} and (kinds - {np.ndarray, list, tuple} or may_hold_masks(items)):
+    if kinds != {np.ndarray} and (kinds - {np.ndarray, list, tuple} or may_hold_masks([items])):
         return None
     try:
         joined: NDArray[Any] = np.concatenate(items)

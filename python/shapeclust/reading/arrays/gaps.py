@@ -67,7 +67,8 @@ def without_gaps(series: SeriesSet, options: Options) -> SeriesSet:
     # A recording is filled as a whole, and each of its windows is judged alone.
     series, flags = cut(series.with_values(values)), cut(series.replace(values=missing)).values
     offsets, lengths = series.offsets, series.lengths
-    filled = np.add.reduceat(flags, offsets[:-1], dtype=np.int64).mean(axis=1) / lengths
+    sizes = lengths * flags.shape[1]
+    filled = np.diff(np.searchsorted(np.flatnonzero(flags), offsets * flags.shape[1])) / sizes
     series = series.replace(filled=filled)
     if options.gaps == "zero":
         return series

@@ -1,6 +1,7 @@
 """Values of any type as floats, with NaN for whatever is missing or masked."""
 
 from decimal import Decimal
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -35,20 +36,18 @@ def all_finite(values: Values) -> bool:
     return all(all_finite(flat[start : start + _BLOCK]) for start in range(0, len(flat), _BLOCK))
 
 
-def may_hold_masks(items: Any) -> bool:
-    """Whether nested lists have a masked or lazy array in them, whose mask NumPy would drop."""
-    kinds = set(map(type, items))
+def may_hold_masks(lists: list[Any]) -> bool:
+    """Whether lists hold, at any depth, a masked or lazy array, whose mask NumPy would drop."""
+    kinds = set(map(type, chain.from_iterable(lists)))
     if any(hasattr(kind, "recordmask") or hasattr(kind, "compute") for kind in kinds):
         return True
-    nested = bool(kinds & {list, tuple})
-    return nested and may_hold_masks(
-        [x for one in items if type(one) in (list, tuple) for x in one]
-    )
+    inner = (item for item in chain.from_iterable(lists) if type(item) in (list, tuple))
+    return bool(kinds & {list, tuple}) and may_hold_masks(list(inner))
 
 
 def as_array(data: Any, subject: str) -> NDArray[Any]:
     """`np.asarray`, but with NaN for what is masked, however deep in lists or lazy it is."""
-    if type(data) in (list, tuple) and may_hold_masks(data):
+    if type(data) in (list, tuple) and may_hold_masks([data]):
         data = [as_array(item, subject) for item in data]
     try:
         array = np.asanyarray(data.compute() if hasattr(data, "__dask_graph__") else data)

@@ -23,12 +23,16 @@ from shapeclust.reading.tables.time.readings import in_order
 from shapeclust.series import Layout, SeriesSet, describe
 
 
-def have_times(items: Sequence[Any]) -> bool:
-    """Whether these are all pandas series or tables with an index of times."""
-    if not all(hasattr(type(item), "iloc") and len(item) for item in items):
-        return False
-    kinds = {(item.index.dtype, item.index.name): item.index[:1] for item in items}
-    return all(time_index(Table(index.to_series().to_frame(0), "")) for index in kinds.values())
+def have_times(items: Sequence[Any], name: str) -> bool:
+    """Whether these are pandas series or tables with an index of times."""
+    indexes = [item.index for item in items if hasattr(type(item), "iloc") and len(item)]
+    kinds = {(index.dtype, index.name): index[:1].to_series().to_frame(0) for index in indexes}
+    timed = [bool(time_index(Table(first, name))) for first in kinds.values()]
+    if any(timed) and not (all(timed) and len(indexes) == sum(np.size(x) > 0 for x in items)):
+        raise ValueError(
+            f"Only some series of {name} have an index of times. Give all one, or none."
+        )
+    return any(timed)
 
 
 def as_channels(items: Sequence[Any], ids: Ids | None, name: str) -> tuple[list[Any], Any]:
@@ -71,6 +75,8 @@ def read_xarray(data: Any, name: str, options: Options) -> SeriesSet:
     if hasattr(data, "data_vars"):
         calls = " or ".join(f"as_series(X[{key!r}])" for key in list(data.data_vars)[:3])
         raise ValueError(f"{name} is a Dataset. Choose one of its variables: {calls}.")
+    if data.size == 0:
+        raise ValueError(f"{name} has no values: its shape is {data.shape}.")
     options = options_for("xarray", options)
     options.refuse("id", "value", because=f"the coordinates of {name} are its ids")
 

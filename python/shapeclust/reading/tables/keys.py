@@ -87,26 +87,29 @@ def telling_apart(table: Table, known: Names, others: Names) -> Names | None:
 def _factorize(column: Column) -> tuple[Codes, list[Any]]:
     """The distinct values in any order, with their codes. Nulls may be among them."""
     dtype, native = column.dtype, column.to_native()
-    if column.implementation.is_pandas():
-        codes, found = native.factorize()
-        keys = found.tolist() + [None] * int(codes.min() < 0)
-        return _used(codes % len(keys), keys) if dtype == nw.Categorical else (codes, keys)
     if dtype in (nw.Int32, nw.Int64) and not column.null_count():
         numbers = column.to_numpy()
         if numbers.min() >= 0 and numbers.max() <= len(numbers):  # Counting beats hashing.
             used, codes = _ranked(numbers)
             return codes, used.tolist()
+    if column.implementation.is_pandas():
+        codes, found = native.factorize()
+        keys = found.tolist() + [None] * int(codes.min() < 0)
+        return _used(codes % len(keys), keys) if dtype == nw.Categorical else (codes, keys)
     if column.implementation.is_pyarrow():
         with suppress(NotImplementedError):  # As for UUIDs.
             encoded = native.dictionary_encode().combine_chunks()
             keys = encoded.dictionary.to_pylist() + [None] * (encoded.null_count > 0)
             codes = encoded.indices.cast("int64").fill_null(len(keys) - 1).to_numpy()
             return _used(codes, keys) if dtype == nw.Categorical else (codes, keys)
-    elif dtype in (nw.String, nw.Categorical, nw.Enum, nw.Date, nw.Datetime) or dtype.is_integer():
+    elif dtype in (nw.String, nw.Categorical, nw.Enum):
+        keys = column.unique().drop_nulls().to_list()
+        numbered = column.cast(nw.String).cast(nw.Enum(keys)).to_native().to_physical()
+        codes = numbered.cast(int).fill_null(len(keys)).to_numpy()
+        return codes, keys + [None] * bool(column.null_count())
+    elif dtype.is_temporal() or dtype.is_integer():
         found = column.unique()
-        numbered = native if dtype != nw.Categorical else native.cast(str)
-        old = found.to_native().cast(numbered.dtype)
-        codes = numbered.replace_strict(old, list(range(len(old)))).to_numpy()
+        codes = native.replace_strict(found.to_native(), list(range(len(found)))).to_numpy()
         exact = dtype == nw.Datetime("ns") and (found.to_numpy().view(np.int64) % 1000).any()
         return codes, list(found.to_numpy()) if exact else found.to_list()
     seen: dict[Any, int] = {}

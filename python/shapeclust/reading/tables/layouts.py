@@ -20,7 +20,7 @@ from shapeclust.reading.tables.roles import Roles, names_time, time_index
 from shapeclust.reading.tables.table import Names, Table, listed, without
 from shapeclust.reading.tables.time.clock import Clock
 from shapeclust.reading.tables.time.gridding import from_matrix, from_readings
-from shapeclust.reading.tables.time.parsing import read_times
+from shapeclust.reading.tables.time.parsing import as_time, from_objects, read_times
 from shapeclust.reading.tables.time.readings import in_order
 from shapeclust.series import Layout, SeriesSet
 
@@ -100,24 +100,34 @@ def _holds_lists(table: Table, name: Any) -> bool:
 
 
 def _from_cells(roles: Roles, lists: Names, options: Options) -> SeriesSet:
-    options.refuse("time", *NEEDING_TIMES, because="lists count in their order. Explode the table")
+    """A series in each row, with a column of lists for each channel and perhaps one for times."""
     table, keys = roles.table, without(roles.rest, lists)
-    samples = [name for name in lists if roles.values or not names_time(name)] or lists
-    if keys or samples != lists:
-        problem = f"{listed(samples)} are series, unlike {listed(without(roles.rest, samples))}."
-        call = {"id": roles.ids + keys or None, "value": samples}
-        raise ReadingError(problem, Advice("for a series in each row, in the lists' order", call))
+    clocks = [
+        name for name in lists if names_time(name) or as_time(next(iter(table.cells(name)[0]), 0))
+    ]
+    clocks = [] if roles.values or roles.times or clocks == lists else clocks
+    if keys or clocks:
+        call = {"id": roles.ids + keys or None, "time": roles.times or clocks[:1] or None}
+        advice = Advice("for a series in each row", call | {"value": without(lists, clocks)})
+        raise ReadingError(f"{listed(keys + clocks)} are no lists of samples.", advice)
     cells = [[[None] if is_missing(c) else c for c in table[name].to_list()] for name in lists]
     rows = (one_series(list(row), f"{table.name}: a row").T for row in zip(*cells, strict=True))
     series = from_list(
         list(rows) if cells[1:] else cells[0], _row_ids(roles), table.name, Options()
     )
-    shape = series.layout
-    layout = replace(
-        _layout(roles, table.index), n_channels=shape.n_channels, has_channels=shape.has_channels
-    )
-    series = series.replace(layout=_with_channels(layout, lists) if cells[1:] else layout)
-    return without_gaps(within_origin(series, options.origin), options)
+    layout = _with_channels(_layout(roles, table.index), lists)
+    if series.layout.n_channels != len(lists):
+        raise ValueError(f"{table.name} has lists of lists. Give each channel a column.")
+    if not roles.times:
+        options.refuse(*NEEDING_TIMES, because="without time=..., the lists have no times")
+        return without_gaps(within_origin(series.replace(layout=layout), options.origin), options)
+    subject, times = f"{table.name}: column {roles.times[0]!r}", table[roles.times[0]].to_list()
+    if not _holds_lists(table, roles.times[0]) or list(map(np.size, times)) != list(series.lengths):
+        raise ValueError(f"{subject} must hold lists with a time for each value.")
+    ticks, clock = from_objects([time for cell in times for time in cell], subject)
+    codes = np.repeat(np.arange(len(series)), series.lengths)
+    readings = in_order(codes, series.ids, ticks, clock, series.values, layout)
+    return from_readings(readings, options, own_starts=True)
 
 
 def _as_fitted(table: Table, options: Options, like: Layout) -> Options:

@@ -40,8 +40,12 @@ _TOKEN = re.compile(
 )
 _YEAR = re.compile(r"(?<![\d.])(18|19|20|21)\d\d(\d\d)?(\d\d)?(?![\d.])")
 _DAY_AND_MONTH = re.compile(r"\d/\d|\d\d-\d\d|\d([-.])\d\d?\1\d")
-_RANGES = {"month": range(1, 13), "day": range(1, 32), "year": range(100), "week": range(1, 54)}
-_DATE_FORMS = ({"year", "month"}, {"year", "month", "day"}, {"month", "day"}, {"year", "week"})
+_RANGES = {
+    "month": range(1, 13), "day": range(1, 32), "year": range(100), "week": range(1, 54),
+    "day of year": range(1, 367),
+}  # fmt: skip
+_DATE_FORMS = [{"month", "day"}, {"year", "month", "day"}]
+_DATE_FORMS += [{"year", other} for other in ("month", "week", "day of year")]
 _ISO_DATE = re.compile(r"\s*\d{4}-\d\d-\d\d")
 
 
@@ -87,6 +91,7 @@ def _parse(name: Any) -> tuple[str, Any]:
         return repr((levels, hasattr(time, "days"), not getattr(time, "tzinfo", None))), time
     text = " ".join(map(str, [*levels, last])).strip().lower()
     text = re.sub(r"(\d+)\.(\d+)\.(\d+)", r"\1/\2/\3", text)
+    text = re.sub(r"^([a-z_]*[0-2]\d)_([0-5][05])$", r"\1:\2", text)
     pattern, fields, end = "", [], 0
     for token in _TOKEN.finditer(text):
         before, end = text[end : token.start()], token.end()
@@ -111,7 +116,13 @@ def _runs_in(pattern: str, parsed: dict[Any, Any]) -> list[Run]:
         return [_run(pattern, names, [from_objects(rows, "A column name")])]
     values = np.array([[field.value for field in row] for row in rows]).reshape(len(rows), -1)
     changing = np.flatnonzero((values != values[0]).any(axis=0)).tolist()
-    if len(changing) == 1:
+    # A number that keeps pace with the first says nothing new: `2019 [YR2019]`, `1999-00`, `0-1`.
+    paces = (abs(values[:, changing]) - abs(values[:, changing[:1]])) % 100
+    if (
+        changing
+        and (paces == paces[0]).all()
+        and (len(changing) == 1 or rows[0][changing[0]].kind == "number")
+    ):
         numbers, kinds = values[:, changing[0]], {row[changing[0]].kind for row in rows}
         if kinds == {"time"}:
             return [_run(pattern, names, [from_numpy((numbers * 1e6).round().astype("m8[us]"))])]
@@ -129,8 +140,9 @@ def _runs_in(pattern: str, parsed: dict[Any, Any]) -> list[Run]:
     groups: dict[bytes, dict[Any, Any]] = defaultdict(dict)
     for name, row, others in zip(names, rows, np.delete(values, time, axis=1), strict=True):
         groups[others.tobytes()][name] = row
-    runs = [run for group in groups.values() for run in _runs_in(pattern, group)]
-    return runs or [_run(pattern, names, [from_numpy(values[:, time])])._replace(in_order=False)]
+    if min(map(len, groups.values())) == 1 and 2 * len(groups) > len(names):
+        return [_run(pattern, names, [from_numpy(values[:, time])])._replace(in_order=False)]
+    return [run for group in groups.values() for run in _runs_in(pattern, group)]
 
 
 def _run(pattern: str, names: Names, ways: list[tuple[Ticks, Clock]], cyclic: bool = True) -> Run:
@@ -183,7 +195,8 @@ def _assembled(parts: dict[Any, Any]) -> tuple[Ticks, Clock]:
     year = parts.get("year", 1972)  # A leap year.
     year = np.where(year < 100, (year + 31) % 100 + 1969, year)
     month = 12 * (year - 1970) + parts.get("month", 1) - 1 + 3 * (parts.get("quarter", 1) - 1)
-    day = parts.get("day", parts.get("weekday", 1)) - 1 + 7 * (parts.get("week", 1) - 1)
+    day = parts.get("day", parts.get("day of year", parts.get("weekday", 1))) - 1
+    day = day + 7 * (parts.get("week", 1) - 1)
     second = 86400 * day + 3600 * parts.get("hour", 0) + 60 * parts.get("minute", 0)
     within = np.asarray(1e3 * (second + parts.get("second", 0))).astype("m8[ms]")
     times = month.astype(np.int64).astype("M8[M]") + within

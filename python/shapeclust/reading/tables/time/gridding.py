@@ -111,7 +111,7 @@ def _inferred(readings: Readings, options: Options, other_keys: OtherKeys) -> Fi
         if needs_grid:
             raise ReadingError("each id has one row, which shows no step. Give one.", _DISTINCT)
         return None
-    if intervals.min() == 0:
+    if readings.extremes[0] == 0:
         problem = readings.has(readings.row_after(intervals.argmin()), "two rows")
         mean = " into their mean" if not sparse and options.aggregate != "sum" else ""
         step = _step_for_repeats(readings.without_repeats(), sparse)

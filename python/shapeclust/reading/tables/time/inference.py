@@ -32,9 +32,10 @@ def infer_grid(readings: Readings, sparse: bool = False, expected: str | None = 
 
 def check_for_strays(readings: Readings, shared_range: bool) -> None:
     """Refuse a time so far from all others that a grid would be mostly the emptiness between."""
-    span = readings.ticks.max().item() - readings.ticks.min().item()
+    ends = readings.ticks[readings.timeline.spans]
+    span = ends.max().item() - ends.min().item()
     overflows = span >= 2**63 and not readings.clock.resolution
-    if not (span and (overflows or shared_range or readings.intervals.max(initial=0) > span / 2)):
+    if not (span and (overflows or shared_range or readings.extremes[1] > span / 2)):
         return
     times = np.sort(readings.ticks)
     jumps = np.diff(times.astype(np.float64) if overflows else times)
@@ -58,17 +59,19 @@ def _fits(readings: Readings, sparse: bool) -> Iterator[Fit]:
     if clock.resolution:
         yield from _fit_rounded(readings, clock.resolution)
         return
-    shortest = int(intervals.min())
+    shortest, longest = map(int, readings.extremes)
     dated = clock.kind == "calendar" and shortest >= clock.day * 11 // 12
     if dated and _keep_time_of_day(readings):
         yield from _fit_calendar(readings, sparse)
         if sparse:
             return  # The calendar's grid suits all series at once; those below, each on its own.
-    if size := _common_size(intervals):
+    if size := shortest if shortest == longest else _common_size(intervals):
         if sparse and clock.kind == "number":
             shared = int(np.gcd.reduce(readings.ticks - readings.ticks[0]))
             size = shared if 10 * shared >= size else size
-        yield Fit(Grid(clock.step_of(size), clock), _holes(intervals, size))
+        yield Fit(
+            Grid(clock.step_of(size), clock), _holes(intervals, size) if longest > size else 0
+        )
     elif not (sparse or dated):
         # Times may have been rounded to a coarser unit than their type has.
         unit = int(np.gcd.reduce(intervals))
@@ -103,7 +106,7 @@ def _fit_calendar(readings: Readings, sparse: bool) -> Iterator[Fit]:
             step = replace(unit, count=unit.count * size)
             yield Fit(Grid(step, clock, on_wall=clock.zone != ""), _holes(intervals, size))
 
-    if readings.intervals.min() >= 25 * clock.day:
+    if readings.extremes[0] >= 25 * clock.day:
         # Each series must keep to one day of the month, from either end, but for weekends.
         month, starts = months(days), readings.offsets[:-1]
         spreads = [

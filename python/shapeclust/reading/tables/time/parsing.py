@@ -58,15 +58,15 @@ def read_times(table: Table, name: Any) -> tuple[Ticks, Clock]:
         integers = column.dtype in (nw.Int64, nw.UInt64) and not column.null_count()
         times = table.numbers(name) if name in table.numeric and not integers else column.to_numpy()
         if times.dtype != object:
-            if not (valid := np.isfinite(times)).all():
-                raise no_value_error(table, name, ~valid)
+            if column.null_count() or (times.dtype.kind == "f" and not np.isfinite(times).all()):
+                raise no_value_error(table, name, ~np.isfinite(times))
             return _typed(times, column)
     # Python takes the two halves of a repeated hour for equal, so such times are not factorised.
     zoned = getattr(next(iter(table.cells(name)), None), "tzinfo", None)
     codes, items = (np.arange(len(column)), column.to_list()) if zoned else distinct(table, name)
     if (nulls := np.fromiter(map(is_missing, items), dtype=bool)).any():
         raise no_value_error(table, name, nulls[codes])
-    fix = _PARSERS.get(table.library, _PARSERS["polars"]).format(name)
+    fix = ", with " + _PARSERS.get(table.library, _PARSERS["polars"]).format(name)
     ticks, clock = from_objects(items, f"{table.name}: column {name!r}", fix)
     return ticks[codes], clock
 
@@ -95,8 +95,8 @@ def from_objects(items: list[Any], subject: str, parser: str = "") -> tuple[Tick
             found = "text that is not ISO 8601" if isinstance(item, str) else "no time"
             raise TypeError(
                 f"{subject} holds {found if time is None else 'mixed kinds of time'} ({item!r:.40})"
-                f". Convert it to datetimes first{parser and ', with '}{parser}: in the local time "
-                "zone, not UTC, if days should start at local midnight."
+                f". Convert it to numbers or datetimes{parser}: in the local time zone, not UTC, "
+                "if days should start at local midnight."
             )
     if not kinds[0][1]:
         dates = all(type(time) is dt.date for time in times)

@@ -37,16 +37,16 @@ def by_period(
     starts, ends = (
         grid.first_slots_from(calendar.ticks(numbers + i))[which] - firsts[owners] for i in (0, 1)
     )
-    incomplete = np.flatnonzero((starts < 0) | (ends > lengths[owners])).tolist()
-    starts, ends = starts.clip(min=0), np.minimum(ends, lengths[owners])
+    complete = (starts >= 0) & (ends <= lengths[owners])
 
     moments = [clock.moment(wall) for wall in calendar.ticks(numbers).tolist()]
     series = numbered(series) if len(series) > 1 else series
     series = series.replace(layout=replace(series.layout, period=str(period), zone=clock.zone))
-    series = with_starts(
-        series.excerpts(owners, starts, ends - starts), [moments[i] for i in which]
-    )
-    series = drop(series, dict.fromkeys(incomplete, "an incomplete period"))
+    named = series.excerpts(owners, np.zeros_like(owners), np.ones_like(owners))  # Ids alone.
+    named = with_starts(named, [moments[i] for i in which.tolist()])
+    named = drop(named, dict.fromkeys(np.flatnonzero(~complete).tolist(), "an incomplete period"))
+    series = series.excerpts(owners[complete], starts[complete], (ends - starts)[complete])
+    series = series.replace(ids=named.ids, layout=named.layout, dropped=named.dropped)
     daily = isinstance(grid, Grid) and grid.step.unit == "ns" and DAY % grid.step.count == 0
     return _without_leap_days(series, clock.day) if daily and period.count == 12 else series
 

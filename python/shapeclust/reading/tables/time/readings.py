@@ -46,12 +46,19 @@ class Readings:
 
     def differences(self, per_row: NDArray[Any]) -> NDArray[Any]:
         """The change from each row to the next row of the same series."""
+        if isinstance(length := self.series.bounds, int):
+            return np.diff(per_row.reshape(-1, length)).ravel()
         return np.delete(np.diff(per_row), self.offsets[1:-1] - 1)
 
     @cached_property
     def intervals(self) -> Ticks:
         """The `differences` of the times."""
         return self.differences(self.ticks)
+
+    @cached_property
+    def extremes(self) -> tuple[Any, Any]:
+        """The shortest and the longest of the `intervals`; zeros if there are none."""
+        return (self.intervals.min(), self.intervals.max()) if len(self.intervals) else (0, 0)
 
     def row_after(self, interval: Any) -> int:
         """The row that ends one of the `intervals`."""
