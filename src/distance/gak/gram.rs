@@ -1,7 +1,8 @@
 //! The kernel of all pairs.
 
+use super::group::Group;
 use super::local::Kernel;
-use super::recursion::{Cross, Group, Prefixes, SelfKernels};
+use super::recursion::{Cross, Prefixes, SelfKernels};
 use crate::core::error::{Result, require};
 use crate::core::matrix::Matrix;
 use crate::core::series::Series;

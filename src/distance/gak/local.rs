@@ -1,13 +1,13 @@
 //! The local kernel `κ = 1 / (2·exp(d² / 2σ²) − 1)` in vector lanes.
 //!
-//! At a usual σ the distances between time steps span so little of it that a short polynomial is
-//! exact enough. Otherwise it takes an exponential and a division.
+//! At a usual σ, the distances `d` between samples are small beside σ, and over that range a short
+//! polynomial matches `κ` closely enough. Otherwise `κ` takes an exponential and a division.
 
 use std::f64::consts::{LN_2, LOG2_E, PI};
 
 use fearless_simd::prelude::*;
 
-use super::recursion::Group;
+use super::group::{Group, Placement};
 use crate::core::error::Result;
 use crate::core::simd::vectorized;
 
@@ -16,7 +16,7 @@ const POLYNOMIAL_ERROR: f64 = 2e-10;
 
 /// One way to compute `κ`.
 pub(super) trait Local: Copy {
-    /// Scales the difference of two placed samples.
+    /// Scales the difference of two samples, where their [`Placement`] has not done so already.
     #[inline(always)]
     fn scaled<S: Simd>(&self, difference: S::f64s) -> S::f64s {
         difference
@@ -26,7 +26,8 @@ pub(super) trait Local: Copy {
     fn kappa<S: Simd>(&self, simd: S, squares: S::f64s) -> S::f64s;
 }
 
-/// A computation that is compiled for each way to compute `κ`, and apart for one channel.
+/// A computation that is compiled once for each way to compute `κ`, and again for the case of a
+/// single channel.
 pub(super) trait Recursion {
     type Output;
 
@@ -38,25 +39,12 @@ pub(super) trait Recursion {
     ) -> Result<Self::Output>;
 }
 
-/// Moves samples to where their [`Local`] expects them.
-pub(super) struct Placement {
-    origins: Vec<f64>,
-    scale: f64,
-}
-
-impl Placement {
-    #[inline(always)]
-    pub fn place(&self, channel: usize, sample: f64) -> f64 {
-        (sample - self.origins[channel]) * self.scale
-    }
-}
-
 /// The local kernel between the series of two groups.
 pub(super) struct Kernel {
     sigma: f64,
     /// The lowest value of each channel.
     origins: Vec<f64>,
-    /// No two time steps are farther apart.
+    /// An upper bound on the distance between a sample of one group and a sample of the other.
     diameter: f64,
     /// The relative error allowed in one cell.
     tolerance: f64,
@@ -84,8 +72,8 @@ impl Kernel {
             )+};
         }
         try_terms!(6, 7, 8, 9, 10, 11, 12, 14);
-        // Differences are taken first and scaled after, since these values may be far apart.
-        // Halving is exact, and keeps any difference finite.
+        // Samples may be far larger than σ here, and shifting or scaling them would round their
+        // differences away. They are only halved, which is exact and keeps any difference finite.
         placement.origins.fill(0.0);
         placement.scale = 0.5;
         dispatch(recursion, Exponential { scale: (2.0 * LOG2_E).sqrt() / self.sigma }, &placement)
@@ -106,7 +94,7 @@ struct Polynomial<const TERMS: usize>([f64; TERMS]);
 impl<const TERMS: usize> Polynomial<TERMS> {
     /// Interpolates at Chebyshev's nodes for `d² / 2σ²` up to `range`.
     fn fit(range: f64, tolerance: f64) -> Option<Self> {
-        // The pole at −ln 2 makes each term gain at most this factor.
+        // `κ` has a pole at `d² / 2σ² = −ln 2`, so one more term divides the error by at most this.
         let gain = 4.0 * LN_2 / range + 2.0;
         if gain.powi(TERMS as i32) * tolerance < 1.0 {
             return None;
@@ -114,7 +102,7 @@ impl<const TERMS: usize> Polynomial<TERMS> {
         let kappa = |u: f64| (2.0 * (u * range).exp() - 1.0).recip();
         let chebyshev = |at: f64| 0.5 - 0.5 * (PI * at / TERMS as f64).cos();
         let nodes: [f64; TERMS] = std::array::from_fn(|node| chebyshev(node as f64 + 0.5));
-        // Newton's divided differences, then multiplied out.
+        // Find Newton's form by divided differences, and then expand it into powers.
         let mut terms = nodes.map(kappa);
         for order in 1..TERMS {
             for at in (order..TERMS).rev() {
@@ -179,7 +167,7 @@ impl Local for Exponential {
     fn kappa<S: Simd>(&self, simd: S, squares: S::f64s) -> S::f64s {
         // Adding this leaves the nearest whole number in the low bits.
         const ROUNDER: f64 = (3u64 << 51) as f64;
-        // 2⁻³⁰⁰ is as good as 0, and keeps products clear of the slow subnormal numbers.
+        // A `κ` of 2⁻³⁰⁰ changes no result, and stopping there avoids the slow subnormal numbers.
         let power = squares.min(300.0);
         let whole = power + ROUNDER;
         let of_fraction = horner(simd, &Self::TERMS, power - (whole - ROUNDER));

@@ -10,6 +10,7 @@ mod band;
 mod bandwidth_check;
 mod distance;
 mod gram;
+mod group;
 mod local;
 mod recursion;
 mod sigma;

@@ -1,8 +1,8 @@
 //! The recursion, for as many pairs side by side as a vector has lanes.
 //!
 //! Each cell holds the normalised kernel of two prefixes, `N[i,j] = G[i,j] / √(Gx[i,i]·Gy[j,j])`.
-//! That lies in `[0, 1]` and adds no more than about itself to the result, so nothing overflows and
-//! nothing that matters underflows, for any length and any σ, without a logarithm. With
+//! That lies in `[0, 1]`, so it cannot overflow. A cell adds at most about its own value to the
+//! result, so one that underflows did not matter. Hence no length and no σ needs logarithms. With
 //! `a_i = √(Gx[i−1,i−1] / Gx[i,i])`, and `b_j` likewise for `y`:
 //!
 //! `N[i,j] = κ(i,j)·(a_i·N[i−1,j] + b_j·(N[i,j−1] + a_i·N[i−1,j−1]))`
@@ -10,83 +10,17 @@
 use fearless_simd::prelude::*;
 
 use super::band::{Band, DIAGONAL_WEIGHT, PAIR_ERROR, SELF_ERROR};
-use super::local::{Local, Placement, Recursion};
+use super::group::{Group, Placement};
+use super::local::{Local, Recursion};
 use crate::core::error::Result;
 use crate::core::runtime;
-use crate::core::series::Series;
-use crate::core::simd::{extent, vectorized};
 
 /// Added to every cell, to keep it clear of the slow subnormal numbers.
 const FLOOR: f64 = 1e-100;
 
-/// Rows computed in one sweep: they share its loads, and hide one another's latency.
+/// The rows computed in one pass over `y`. They share its loads, and the processor works on one
+/// while it waits for another.
 const STRIP: usize = 4;
-
-/// Series of about one length, each stored channel after channel.
-pub(super) struct Group {
-    rows: Vec<Vec<f64>>,
-    /// The least and greatest value of each channel.
-    extents: Vec<(f64, f64)>,
-}
-
-impl Group {
-    pub fn read(series: &Series, indices: &[usize]) -> Result<Self> {
-        let mut extents = vec![(f64::MAX, f64::MIN); series.channels()];
-        let mut rows = Vec::with_capacity(indices.len());
-        for &index in indices {
-            let mut row = vec![0.0; series.length(index) * series.channels()];
-            series.read(index, &mut row)?;
-            for (channel, (low, high)) in row.chunks(series.length(index)).zip(&mut extents) {
-                let found = vectorized!(simd => extent(simd, channel));
-                (*low, *high) = (low.min(found.0), high.max(found.1));
-            }
-            rows.push(row);
-        }
-        Ok(Self { rows, extents })
-    }
-
-    pub fn extents(&self) -> &[(f64, f64)] {
-        &self.extents
-    }
-
-    pub fn longest(&self) -> usize {
-        (0..self.rows.len()).map(|index| self.length(index)).max().unwrap_or(0)
-    }
-
-    fn length(&self, index: usize) -> usize {
-        self.rows[index].len() / self.extents.len()
-    }
-
-    /// The placed samples of `count` series from `first` on, step by step and side by side. A
-    /// series that ends early repeats its last step, and spare lanes repeat the last series.
-    fn interleaved(&self, first: usize, count: usize, placement: &Placement) -> Vec<f64> {
-        let channels = self.extents.len();
-        let in_lane = |lane: usize| (first + lane).min(self.rows.len() - 1);
-        let steps = (0..count).map(|lane| self.length(in_lane(lane))).max().unwrap_or(0);
-        let mut samples = vec![0.0; steps * channels * count];
-        for lane in 0..count {
-            let (row, length) = (&self.rows[in_lane(lane)], self.length(in_lane(lane)));
-            for (channel, row) in row.chunks(length).enumerate() {
-                let slots = samples[channel * count + lane..].iter_mut().step_by(channels * count);
-                for (step, slot) in slots.enumerate() {
-                    *slot = placement.place(channel, row[step.min(length - 1)]);
-                }
-            }
-        }
-        samples
-    }
-
-    /// [`Self::interleaved`] for one vector of series.
-    #[inline(always)]
-    fn packed<S: Simd>(&self, simd: S, first: usize, placement: &Placement) -> Vec<S::f64s> {
-        let samples = self.interleaved(first, S::f64s::LEN, placement);
-        let mut vectors = Vec::with_capacity(samples.len() / S::f64s::LEN);
-        for lanes in samples.chunks_exact(S::f64s::LEN) {
-            vectors.push(S::f64s::from_slice(simd, lanes));
-        }
-        vectors
-    }
-}
 
 /// A series' kernel with itself, prefix by prefix.
 #[derive(Debug, Clone, Default)]
@@ -111,14 +45,16 @@ impl Recursion for SelfKernels<'_> {
         placement: &Placement,
     ) -> Result<Vec<Prefixes>> {
         let (group, mut found) = (self.0, Vec::new());
-        let channels = if ONE_CHANNEL { 1 } else { group.extents.len() };
+        let channels = if ONE_CHANNEL { 1 } else { group.extents().len() };
         for first in (0..group.rows.len()).step_by(S::f64s::LEN) {
             let samples = group.packed(simd, first, placement);
             let steps = samples.len() / channels;
             let needed = |length, log_total| {
                 Band::needed(length, length, log_total, SELF_ERROR).map_or(0, |band| band.before)
             };
-            // A guess first. What it finds is too small if anything, so the band from that holds.
+            // The band depends on the kernel's value, which is not known yet, so start from a guess.
+            // A band can only make that value too small, and so the band that it asks for next is
+            // wide enough.
             let mut width = needed(steps, -(steps as f64).ln() - 4.0);
             loop {
                 let ratios = self_ratios(simd, local, &samples, channels, width)?;
@@ -148,8 +84,9 @@ impl Prefixes {
     }
 }
 
-/// The recursion of each lane with itself, below the diagonal only. A row is stored before its
-/// `a_i` is applied, as that follows from its last cell: `G[i,i] = G[i−1,i−1] + 2·G[i,i−1]`.
+/// The ratios `a_i` of the series in each lane, from its table with itself. That is symmetric, so
+/// only the cells below the diagonal are computed. `a_i` is not known until row `i` is complete,
+/// by `G[i,i] = G[i−1,i−1] + 2·G[i,i−1]`, so each row is multiplied by it when the next one reads it.
 #[inline(always)]
 fn self_ratios<S: Simd, L: Local>(
     simd: S,
@@ -208,7 +145,7 @@ impl Recursion for Cross<'_> {
         placement: &Placement,
     ) -> Result<()> {
         let (n_rows, n_columns) = (self.x.rows.len(), self.y.rows.len());
-        let channels = if ONE_CHANNEL { 1 } else { self.x.extents.len() };
+        let channels = if ONE_CHANNEL { 1 } else { self.x.extents().len() };
         let xs: Vec<_> = (0..n_rows).map(|row| self.x.interleaved(row, 1, placement)).collect();
         for first in (0..n_columns).step_by(S::f64s::LEN) {
             let columns = first..n_columns.min(first + S::f64s::LEN);
@@ -252,7 +189,7 @@ struct Table<'a, S: Simd, L> {
     y: &'a [S::f64s],
     b: &'a [S::f64s],
     channels: usize,
-    /// Starts with the border's cell.
+    /// Index 0 is the border column, before the first sample of `y`.
     row: Vec<S::f64s>,
 }
 
@@ -282,7 +219,8 @@ impl<S: Simd, L: Local> Table<'_, S, L> {
         let end = self.b.len().min(i + ROWS + band.after);
         let first = i.saturating_sub(band.before).min(end);
         let x = &x[i * channels..][..ROWS * channels];
-        // The recursion is linear, so the row above can take the factors of the whole strip.
+        // The recursion is linear, so in place of multiplying each row by its `a_i`, the row above
+        // the strip is multiplied once by their product.
         let a: f64 = a[i..][..ROWS].iter().product();
         let (mut lefts, mut diagonals) = ([zero; ROWS], [zero; ROWS]);
         diagonals[0] = self.row[first] * a;
