@@ -28,6 +28,7 @@ mod graph;
 mod python;
 mod search;
 
+pub use crate::cluster::barycenter::barycenter;
 pub use crate::cluster::consensus::{
     ConsensusConfig, ConsensusModel, ConsensusResult, Recipe, Rule, consensus,
 };
@@ -43,6 +44,7 @@ pub use crate::core::error::{Error, Result};
 pub use crate::core::matrix::Matrix;
 pub use crate::core::runtime::{Progress, Runtime};
 pub use crate::core::series::{NO_SHAPE, Samples, Series};
+pub use crate::distance::elastic::{Dtw, Msm, SoftDtw};
 pub use crate::distance::euclidean::Euclidean;
 pub use crate::distance::gak::{
     BandwidthCheck, Gak, gak, gak_gram_predict, gak_gram_train, sigma_gak,
@@ -55,6 +57,7 @@ pub use crate::distance::traits::Metric;
 pub use crate::search::matrix::{condensed_matrix, distance_matrix, sbd_distance_matrix};
 pub use crate::search::model::{Assignment, Model, SbdModel};
 pub use crate::search::neighbors::{Neighbors, neighbors, sbd_neighbors};
+pub use crate::search::pair::{distance, dtw_path};
 pub use crate::search::silhouette::{Reference, silhouettes};
 
 /// Runs the Rust example of the manual.

@@ -12,6 +12,7 @@ from shapeclust.distances import (
     sbd_distance_matrix,
     sbd_neighbors,
 )
+from shapeclust.elastic import barycenter, dtw_path
 from shapeclust.kernel import gak, gak_gram_matrix, sigma_gak
 from shapeclust.loading import load
 from shapeclust.methods.consensus import ConsensusResult, consensus
@@ -21,7 +22,7 @@ from shapeclust.methods.kmeans import KMeansResult, kmeans
 from shapeclust.methods.kmedoids import KMedoidsResult, kmedoids, sbd_kmedoids
 from shapeclust.methods.kshape import KShapeResult, kshape_fd
 from shapeclust.methods.spectral import SpectralResult, sbd_spectral
-from shapeclust.metrics import GAK, SBD, Euclidean
+from shapeclust.metrics import DTW, GAK, MSM, SBD, Euclidean, SoftDTW
 from shapeclust.reading import as_series
 from shapeclust.results import Assignment
 from shapeclust.selection import KChoice, choose_k
@@ -45,7 +46,9 @@ else:
 __version__ = _core.VERSION
 
 __all__ = [
+    "DTW",
     "GAK",
+    "MSM",
     "SBD",
     "Alignment",
     "Assignment",
@@ -59,13 +62,16 @@ __all__ = [
     "KernelKmeansResult",
     "Neighbors",
     "SeriesSet",
+    "SoftDTW",
     "SpectralResult",
     "as_series",
+    "barycenter",
     "choose_k",
     "consensus",
     "datasets",
     "distance",
     "distance_matrix",
+    "dtw_path",
     "gak",
     "gak_gram_matrix",
     "hierarchical",

@@ -15,10 +15,13 @@ from numpy.typing import NDArray
 from shapeclust import _core
 from shapeclust.ids import Ids
 from shapeclust.matrices import read_distances_to, read_square
-from shapeclust.metrics import GAK, PRECOMPUTED, SBD, Metric, metric_of
+from shapeclust.metrics import DTW, GAK, MSM, PRECOMPUTED, SBD, Metric, SoftDTW, metric_of
 from shapeclust.options import Control, control, whole
 from shapeclust.reading import read, read_pair
 from shapeclust.series import SeriesSet
+
+_ELASTIC = DTW, MSM, SoftDTW
+_ELASTIC_DEFAULTS: dict[str, Metric] = {kind.name: kind() for kind in _ELASTIC}
 
 
 class _Found(NamedTuple):
@@ -44,11 +47,16 @@ def distance(x: Any, y: Any, metric: Metric | str = "sbd") -> float:
     >>> round(sc.distance([1, 2, 3], [10, 20, 30], "euclidean"), 6)
     0.0
     """
+    if type(metric) is str:
+        metric = _ELASTIC_DEFAULTS.get(metric, metric)
+    if isinstance(metric, _ELASTIC) and metric.normalize != "channel":  # noqa: SIM102
+        if (found := _core.quick_distance(x, y, metric)) is not None:
+            return found
     metric = _on_series(metric)
     first, second = read_pair(x, y)
     if isinstance(metric, GAK) and metric.length is None:
         metric = replace(metric, length=(first.longest + second.longest) // 2)
-    _require_learnt(metric, first, second)
+    require_learnt(metric, first, second)
     return float(_core.distance_matrix(first, second, metric, True, (1, None))[0, 0])
 
 
@@ -77,7 +85,7 @@ def distance_matrix(
     columns = read(Y, "Y", rows.layout.loose)
     metric._check_origin(rows)
     metric._check_origin(columns)
-    _require_learnt(metric, rows, columns)
+    require_learnt(metric, rows, columns)
     return _core.distance_matrix(rows, columns, metric, False, how)
 
 
@@ -178,7 +186,7 @@ def _on_series(value: Any) -> Metric:
     return metric
 
 
-def _require_learnt(metric: Metric, x: SeriesSet, y: SeriesSet) -> None:
+def require_learnt(metric: Metric, x: SeriesSet, y: SeriesSet) -> None:
     if missing := metric._unlearnt(x, y):
         raise ValueError(
             f"metric: {type(metric).__name__} learns {missing} from a set, and this call cannot "

@@ -17,6 +17,7 @@ from shapeclust.options import (
     control,
     count,
     flag,
+    non_negative,
     one_of,
     optional,
     optional_whole,
@@ -217,6 +218,77 @@ class Euclidean(ScaledMetric):
     @property
     def _ties_positions(self) -> str:
         return "the Euclidean distance"
+
+
+@dataclass(frozen=True)
+class DTW(ScaledMetric):
+    """Dynamic time warping: the root of the least sum of squared differences along a path.
+
+    All channels share one path.
+
+    Attributes:
+        radius: The Sakoe-Chiba band: how many samples a path may stray from the diagonal. The band
+            widens by the difference in length, so it does not bound the warp of unequal series.
+
+    >>> import shapeclust as sc
+    >>> x, y = [0, 3, 0, 0, 0], [0, 0, 0, 3, 0]
+    >>> [round(sc.distance(x, y, sc.DTW(radius, normalize=None)), 2) for radius in (1, 2)]
+    [4.24, 0.0]
+    """
+
+    name = "dtw"
+
+    radius: int | None = option(None, optional_whole)
+
+    @property
+    def _ties_positions(self) -> str | None:
+        return None if self.radius is None else "radius"
+
+
+@dataclass(frozen=True, repr=False)
+class MSM(ScaledMetric):
+    """Move-split-merge: the least cost of editing one series into the other.
+
+    Each channel has its own path, and their costs are added. Every sample by which the lengths
+    differ takes a split, so unlike DTW it charges for length.
+
+    Attributes:
+        cost: What a split or a merge costs. Moving a sample costs the distance moved.
+        radius: The band, as for `DTW`.
+
+    >>> import shapeclust as sc
+    >>> sc.distance([1, 5], [1, 1, 1, 4], sc.MSM(cost=0.25, normalize=None))
+    1.5
+    """
+
+    name = "msm"
+
+    cost: float = option(1.0, non_negative)
+    radius: int | None = option(None, optional_whole)
+
+    @property
+    def _ties_positions(self) -> str | None:
+        return None if self.radius is None else "radius"
+
+
+@dataclass(frozen=True, repr=False)
+class SoftDTW(ScaledMetric):
+    """The soft-DTW divergence `D(x,y) - (D(x,x) + D(y,y))/2`, or 0 where that is negative.
+
+    `D` is a smooth minimum of the sums of squared differences along all paths.
+
+    Attributes:
+        gamma: The smoothing, in squared units of the series. Near 0, the value is DTW's square.
+
+    >>> import shapeclust as sc
+    >>> round(sc.distance([0, 3, 0], [0, 0, 1, 0], sc.SoftDTW(gamma=0.001, normalize=None)), 2)
+    4.0
+    """
+
+    name = "soft_dtw"
+    is_half_squared = True
+
+    gamma: float = option(1.0, positive)
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,14 +1,26 @@
 //! k-means (Lloyd, 1982) on any distance that has a barycentre.
+//!
+//! This file says what a centroid is and what it costs. Starts, reseeding, repair and the race of
+//! the restarts are those of [`centres`](super::centres).
 
-use super::partition::{check_n_clusters, farthest, fingerprint, first_empty, members};
-use super::restarts::{Convergence, Outcome, Restarts};
-use crate::core::error::{Error, Result, require};
-use crate::core::random::{purpose, random_words};
+use std::borrow::Cow;
+
+use super::barycenter::{averaging_of, stretched};
+use super::centres::{Lloyd, LloydSteps, Method, Pick, Run, Start, resume, search};
+use super::partition::check_n_clusters;
+use super::restarts::{Outcome, Restarts};
+use crate::core::error::{Result, require};
+use crate::core::memory;
 use crate::core::runtime;
 use crate::core::series::Series;
 use crate::core::weights::Weights;
+use crate::distance::magnitude::{check_not_too_large, check_scale, magnitude};
+use crate::distance::scaling::Scaling;
 use crate::distance::traits::{Averaging, Metric};
 use crate::search::model::{Assignment, Model};
+
+/// A barycentre's search stops at this many times `tol`, since the next iteration continues it.
+const AVERAGING_SLACK: f64 = 10.0;
 
 /// The options of [`kmeans`].
 #[derive(Clone)]
@@ -52,131 +64,153 @@ pub fn kmeans(series: &Series, metric: &Metric, config: &KMeansConfig) -> Result
     let KMeansConfig { n_clusters: k, n_init, max_iter, tol, seed, .. } = *config;
     check_n_clusters(k, series.count())?;
     let restarts = Restarts { n_init, max_iter, tol, seed }.checked()?;
-    let restarts = Restarts { n_init: if config.init.is_some() { 1 } else { n_init }, ..restarts };
+    let averaging = averaging_of(metric)?;
     metric.check(series, series)?;
-    if let Some(init) = &config.init {
-        let count = init.count();
-        require!(
-            count == k,
-            "init",
-            "has {count} centroids, but n_clusters is {k}. Give one for each."
-        );
-        metric.check(init, series)?;
-    }
+    check_squares(metric.scaling(), series)?;
     let weights = Weights::new(config.sample_weight, series.count())?;
     let weights = metric.scaling().shaped_weights(series, weights)?;
-    let lloyd =
-        Lloyd { series, metric, weights: Weights::of_part(Some(&weights), series.count())? };
-    let ((model, assignment), outcome) =
-        restarts.best(series.size() < 1 << 21, |seed, convergence| {
-            let centroids = match &config.init {
-                Some(init) => (0..k).map(|cluster| init.get(cluster).into_owned()).collect(),
-                None => runtime::unwatched(|| lloyd.kmeans_plus_plus(k, seed))?,
-            };
-            lloyd.run(centroids, convergence)
-        })?;
-    Ok(KMeansResult { model, assignment, outcome })
+    let counted: Vec<_> = (0..series.count()).filter(|&index| weights[index] > 0.0).collect();
+    require!(!counted.is_empty(), "X", "has only constant series, which have no shape to cluster.");
+    let length = config.init.is_none().then(|| series.median_length(counted.iter().copied()));
+    averaging
+        .check_room(config.init.as_ref().map_or(length.unwrap_or(0), Series::longest), series)?;
+
+    let method = KMeans { series: Cow::Borrowed(series), weights, metric, averaging, length, tol };
+    let mut run = Lloyd::new(&method, k);
+    let outcome = match &config.init {
+        Some(init) => {
+            let count = init.count();
+            require!(
+                count == k,
+                "init",
+                "has {count} centroids, but n_clusters is {k}. Give one for each."
+            );
+            metric.check(init, series)?;
+            run.place((0..k).map(|cluster| (cluster, init.get(cluster).into_owned())).collect())?;
+            resume(&mut run, true, &restarts)?
+        }
+        None => search(&mut run, Start::KMeansPlusPlus, &restarts)?,
+    };
+    let model = method.model(&run.centres)?;
+    Ok(KMeansResult { assignment: model.assign(series)?, model, outcome })
 }
 
-struct Lloyd<'a> {
-    series: &'a Series<'a>,
-    metric: &'a Metric,
+/// The inertia must neither overflow nor vanish. Z-normalised series cannot make it do so.
+fn check_squares(scaling: &Scaling, series: &Series) -> Result<()> {
+    if *scaling == Scaling::default() {
+        return Ok(());
+    }
+    runtime::map(series.blocks(), |mut block| {
+        let mut reader = scaling.reader(series);
+        block.try_for_each(|index| check_not_too_large(series, index, reader.read(index)?))
+    })?;
+    check_scale(scaling, series, series)
+}
+
+struct KMeans<'a> {
+    series: Cow<'a, Series<'a>>,
     /// Zero for a series without a shape too.
-    weights: Weights<'a>,
+    weights: Vec<f64>,
+    metric: &'a Metric,
+    averaging: &'a dyn Averaging,
+    /// What averaging stretches a centroid to, unless the caller has chosen the lengths. A seed keeps
+    /// its own length until then, so that its series is sure to join it.
+    length: Option<usize>,
+    tol: f64,
 }
 
-impl Lloyd<'_> {
-    fn run(
-        &self,
-        mut centroids: Vec<Vec<f64>>,
-        convergence: &mut Convergence,
-    ) -> Result<((Model, Assignment), f64)> {
-        let mut fit = self.assign_and_reseed(&mut centroids)?;
-        let state = |found: &Assignment| {
-            let hashes =
-                found.labels.iter().enumerate().map(|(i, &label)| fingerprint(i, label as u64));
-            hashes.fold(0, u64::wrapping_add)
-        };
-        convergence.start(state(&fit.1), Some(self.inertia(&fit.1)?));
-        while convergence.goes_on() {
-            let labels = fit.1.labels.iter().map(|&label| label as usize);
-            let clusters = members(labels, self.weights, centroids.len());
-            runtime::map(centroids.iter_mut().zip(clusters), |(centroid, members)| {
-                if !members.is_empty() {
-                    *centroid =
-                        self.averaging()?.average(self.series, &members, self.weights, centroid)?;
-                }
-                Ok(())
-            })?;
-            fit = self.assign_and_reseed(&mut centroids)?;
-            convergence.record(state(&fit.1), self.inertia(&fit.1)?);
-        }
-        let inertia = self.inertia(&fit.1)?;
-        Ok((fit, inertia))
-    }
-
-    /// Each centroid is a series drawn with odds of its weight times its cost so far.
-    fn kmeans_plus_plus(&self, k: usize, seed: u64) -> Result<Vec<Vec<f64>>> {
-        let (mut centroids, mut costs) = (Vec::new(), vec![f64::MAX.sqrt(); self.series.count()]);
-        for round in 0..k {
-            let words = random_words(seed, purpose::FIRST_DRAW + round as u64, 0);
-            let waits = costs.iter().zip(words).enumerate().map(|(index, (cost, word))| {
-                let uniform = ((word >> 11) + 1) as f64 / (1u64 << 53) as f64;
-                (-uniform.ln() / (self.weights.get(index) * cost), index)
-            });
-            let drawn =
-                waits.min_by(|a, b| a.0.abs().total_cmp(&b.0.abs())).map_or(0, |first| first.1);
-            centroids.push(self.as_centroid(drawn)?);
-            let (_, found) = self.assign(&centroids[round..])?;
-            for (cost, &distance) in costs.iter_mut().zip(&found.distances) {
-                *cost = cost.min(self.averaging()?.cost(distance));
-            }
-        }
-        Ok(centroids)
-    }
-
-    fn assign_and_reseed(&self, centroids: &mut [Vec<f64>]) -> Result<(Model, Assignment)> {
-        let mut fit = self.assign(centroids)?;
-        for _ in 0..centroids.len() {
-            let labels = fit.1.labels.iter().map(|&label| label as usize);
-            let Some(empty) = first_empty(labels, self.weights, centroids.len()) else { break };
-            let distances = fit.1.distances.iter().copied();
-            let Some(far) = farthest(distances, self.weights, self.metric.ties()) else { break };
-            centroids[empty] = self.as_centroid(far)?;
-            fit = self.assign(centroids)?;
-        }
-        Ok(fit)
-    }
-
-    fn assign(&self, centroids: &[Vec<f64>]) -> Result<(Model, Assignment)> {
+impl KMeans<'_> {
+    fn model(&self, centroids: &[Vec<f64>]) -> Result<Model> {
         let (channels, mut offsets) = (self.series.channels(), vec![0]);
         for centroid in centroids {
             offsets.push(offsets[offsets.len() - 1] + centroid.len() / channels);
         }
+        memory::check(offsets[centroids.len()] * channels * size_of::<f64>())?;
         let centres = Series::ragged(centroids.concat(), offsets, channels)?.normalized();
-        let model = Model::new(&centres, self.metric.clone())?;
-        let assignment = runtime::unwatched(|| model.assign(self.series))?;
-        Ok((model, assignment))
+        Model::new(&centres, self.metric.clone())
     }
 
-    fn as_centroid(&self, index: usize) -> Result<Vec<f64>> {
-        Ok(self.metric.scaling().select(self.series, &[index])?.get(0).into_owned())
+    /// Turns a distance into a cost, which is 0 within the `noise` of its centroid.
+    fn cost(&self, distance: f64, noise: f64) -> f64 {
+        if distance > noise { self.averaging.cost(distance) } else { 0.0 }
+    }
+}
+
+/// The distance that rounding alone can put between a centroid and a copy of it.
+fn noise(centroid: &[f64]) -> f64 {
+    4.0 * f64::EPSILON * centroid.len() as f64 * magnitude(centroid)
+}
+
+impl Method for KMeans<'_> {
+    /// In the metric's own units, time step by time step.
+    type Centre = Vec<f64>;
+
+    fn weights(&self) -> &[f64] {
+        &self.weights
     }
 
-    fn inertia(&self, found: &Assignment) -> Result<f64> {
-        let averaging = self.averaging()?;
-        Ok(found
-            .distances
-            .iter()
-            .enumerate()
-            .map(|(i, &d)| self.weights.get(i) * averaging.cost(d))
-            .sum())
+    fn centre_at(&self, index: usize) -> Result<Vec<f64>> {
+        self.metric.scaling().select(&self.series, &[index])?.into_samples()
     }
 
-    fn averaging(&self) -> Result<&dyn Averaging> {
-        let problem = || "has no barycentre. Use k-medoids.".to_owned();
-        self.metric
-            .averaging()
-            .ok_or_else(|| Error::Invalid { argument: "metric", problem: problem() })
+    fn costs(&self, centroids: &[Vec<f64>], _limits: &[f64]) -> Result<Vec<f64>> {
+        let mut table =
+            runtime::unwatched(|| self.model(centroids)?.transform(&self.series))?.values;
+        let noises: Vec<_> = centroids.iter().map(|centroid| noise(centroid)).collect();
+        for (cell, &noise) in table.iter_mut().zip(noises.iter().cycle()) {
+            *cell = self.cost(*cell, noise);
+        }
+        Ok(table)
+    }
+
+    fn run(&self, n_clusters: usize) -> Result<impl Run<Method = Self>> {
+        Ok(Lloyd::new(self, n_clusters))
+    }
+}
+
+impl LloydSteps for KMeans<'_> {
+    fn subset(&self, picks: &[Pick]) -> Result<Self> {
+        let (indices, weights): (Vec<_>, _) =
+            picks.iter().map(|pick| (pick.index, pick.weight)).unzip();
+        let series = Cow::Owned(self.metric.scaling().select(&self.series, &indices)?);
+        Ok(Self { series, weights, ..*self })
+    }
+
+    fn average(&self, members: &[usize], centroid: Option<&Vec<f64>>) -> Result<Option<Vec<f64>>> {
+        let channels = self.series.channels();
+        let start = centroid.map_or_else(|| self.centre_at(members[0]), |old| Ok(old.clone()))?;
+        let length = self.length.unwrap_or(start.len() / channels);
+        let (start, weights) = (
+            stretched(start, channels, length)?,
+            Weights::of_part(Some(&self.weights), self.weights.len())?,
+        );
+        let tolerance = AVERAGING_SLACK * self.tol;
+        let new = self.averaging.average(&self.series, members, weights, &start, tolerance)?;
+        // A centroid that only rounding has moved would lose the ties to its own copies.
+        let noise = noise(&new);
+        let is_same = |old: &Vec<f64>| {
+            old.len() == new.len()
+                && old.iter().zip(&new).map(|(a, b)| (a - b).abs()).sum::<f64>() <= noise
+        };
+        Ok((!centroid.is_some_and(is_same)).then_some(new))
+    }
+
+    fn assign(
+        &self,
+        centroids: &[Vec<f64>],
+        moved: &[bool],
+        labels: &mut [usize],
+        costs: &mut [f64],
+    ) -> Result<()> {
+        if !moved.contains(&true) {
+            return Ok(());
+        }
+        let found = runtime::unwatched(|| self.model(centroids)?.assign(&self.series))?;
+        let noises: Vec<_> = centroids.iter().map(|centroid| noise(centroid)).collect();
+        for (index, (&label, &distance)) in found.labels.iter().zip(&found.distances).enumerate() {
+            labels[index] = label.max(0) as usize;
+            costs[index] = self.cost(distance, noises[labels[index]]);
+        }
+        Ok(())
     }
 }

@@ -130,7 +130,7 @@ pub(crate) fn prefetch<S: Simd, T>(simd: S, values: &[T]) {
 }
 
 /// A buffer that starts on a cache line, since a load across two lines costs double.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Aligned<T> {
     storage: Vec<T>,
     start: usize,

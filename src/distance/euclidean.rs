@@ -153,6 +153,7 @@ impl Averaging for Euclidean {
         members: &[usize],
         weights: Weights,
         start: &[f64],
+        _: f64,
     ) -> Result<Vec<f64>> {
         let total: f64 = members.iter().map(|&index| weights.get(index)).sum();
         let parts = runtime::map(members.chunks((members.len() / 32).max(1024)), |members| {

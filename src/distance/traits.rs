@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::scaling::Scaling;
 use super::tiles::Tile;
-use crate::core::error::Result;
+use crate::core::error::{Error, Result};
 use crate::core::memory;
 use crate::core::series::Series;
 use crate::core::ties::Ties;
@@ -43,19 +43,7 @@ pub trait Distance: Send + Sync {
     /// Offers at least those pairs of a tile that are within the limit of their row or column.
     /// A distance with lower bounds can skip the others.
     fn search(&self, tile: &Tile, lists: &mut dyn Shortlists) -> Result<()> {
-        let width = tile.columns.len();
-        let mut cells = memory::zeros(tile.rows.len() * width)?;
-        self.fill(tile, &mut cells)?;
-        let mut column_limits: Vec<f64> = (0..width).map(|at| lists.column_limit(at)).collect();
-        for (row, cells) in cells.chunks(width).enumerate() {
-            let mut row_limit = lists.row_limit(row);
-            for column in tile.first_column(row)..width {
-                if cells[column] <= row_limit || cells[column] <= column_limits[column] {
-                    (row_limit, column_limits[column]) = lists.offer(row, column, cells[column]);
-                }
-            }
-        }
-        Ok(())
+        offer_all(self, tile, lists)
     }
 
     /// A quicker way to meet the same centres again and again than tile by tile, if there is one.
@@ -73,10 +61,37 @@ pub trait Distance: Send + Sync {
         false
     }
 
+    /// The cells of the best alignment of two single series, if this distance has one.
+    fn path(&self, _x: &Series, _y: &Series) -> Result<Vec<[usize; 2]>> {
+        let problem = "has no warping path. Use DTW or MSM.".to_owned();
+        Err(Error::Invalid { argument: "metric", problem })
+    }
+
     /// How to average series, if this distance has a barycentre.
     fn averaging(&self) -> Option<&dyn Averaging> {
         None
     }
+}
+
+/// The search that skips nothing.
+pub(crate) fn offer_all(
+    distance: &(impl Distance + ?Sized),
+    tile: &Tile,
+    lists: &mut dyn Shortlists,
+) -> Result<()> {
+    let width = tile.columns.len();
+    let mut cells = memory::zeros(tile.rows.len() * width)?;
+    distance.fill(tile, &mut cells)?;
+    let mut column_limits: Vec<f64> = (0..width).map(|at| lists.column_limit(at)).collect();
+    for (row, cells) in cells.chunks(width).enumerate() {
+        let mut row_limit = lists.row_limit(row);
+        for column in tile.first_column(row)..width {
+            if cells[column] <= row_limit || cells[column] <= column_limits[column] {
+                (row_limit, column_limits[column]) = lists.offer(row, column, cells[column]);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Any distance, as a value. Make one with `.into()`.
@@ -130,17 +145,24 @@ pub trait PreparedCentres: Send + Sync {
 }
 
 /// The barycentre of a distance: the series of least weighted cost to some members.
-pub trait Averaging {
+pub trait Averaging: Sync {
     /// What a member at this distance adds to the cost.
     fn cost(&self, distance: f64) -> f64;
 
+    /// Fails unless there is the memory to average any of `series` into `length` steps.
+    fn check_room(&self, _length: usize, _series: &Series) -> Result<()> {
+        Ok(())
+    }
+
     /// A barycentre as long as `start`, from which the search begins. Both are in the distance's
-    /// own units, time step by time step.
+    /// own units, time step by time step. A search may end once a step lowers the cost by less
+    /// than the share `tolerance`.
     fn average(
         &self,
         series: &Series,
         members: &[usize],
         weights: Weights,
         start: &[f64],
+        tolerance: f64,
     ) -> Result<Vec<f64>>;
 }

@@ -4,7 +4,10 @@ use pyo3::exceptions::PyValueError;
 use pyo3::intern;
 use pyo3::prelude::*;
 
-use crate::{Euclidean, Gak, Metric, Normalize, Precomputed, Sbd, SbdOptions, Scaling, Series};
+use crate::{
+    Dtw, Euclidean, Gak, Metric, Msm, Normalize, Precomputed, Sbd, SbdOptions, Scaling, Series,
+    SoftDtw,
+};
 
 impl<'py> FromPyObject<'_, 'py> for Metric {
     type Error = PyErr;
@@ -24,6 +27,12 @@ impl<'py> FromPyObject<'_, 'py> for Metric {
                 Sbd::new(options, field!("channel_weights")).into()
             }
             "euclidean" => Euclidean(metric.extract()?).into(),
+            "dtw" => Dtw { radius: field!("radius"), scaling: metric.extract()? }.into(),
+            "msm" => {
+                Msm { cost: field!("cost"), radius: field!("radius"), scaling: metric.extract()? }
+                    .into()
+            }
+            "soft_dtw" => SoftDtw { gamma: field!("gamma"), scaling: metric.extract()? }.into(),
             "gak" => Gak { sigma: field!("sigma"), scaling: metric.extract()? }.into(),
             "precomputed" => Precomputed.into(),
             _ => return Err(PyValueError::new_err(format!("metric: there is no {name:?}."))),

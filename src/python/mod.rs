@@ -4,6 +4,7 @@ mod arrays;
 mod call;
 mod consensus;
 mod distances;
+mod elastic;
 mod exit;
 mod fits;
 mod input;
@@ -20,6 +21,8 @@ mod _core {
     use super::consensus::{consensus, consensus_model};
     #[pymodule_export]
     use super::distances::{gak_gram_matrix, ncc, sbd, shape_extraction, sigma_gak, z_normalize};
+    #[pymodule_export]
+    use super::elastic::{barycenter, dtw_path, quick_distance};
     #[pymodule_export]
     use super::fits::{Prepared, kernel_kmeans, kmeans, kmedoids, kshape};
     #[pymodule_export]

@@ -3,4 +3,5 @@
 pub(crate) mod matrix;
 pub(crate) mod model;
 pub(crate) mod neighbors;
+pub(crate) mod pair;
 pub(crate) mod silhouette;

@@ -11,14 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust import _core
+from shapeclust.elastic import with_barycentre
 from shapeclust.methods.method import RESTART_OPTIONS, Method, Options
-from shapeclust.metrics import (
-    Metric,
-    metric_of,
-)
-from shapeclust.options import (
-    non_negative,
-)
+from shapeclust.metrics import DTW, Euclidean, Metric
+from shapeclust.options import non_negative
 from shapeclust.reading import read
 from shapeclust.results import Centres, PartitionResult
 from shapeclust.series import SeriesSet, bounds_of
@@ -40,7 +36,7 @@ class KMeansResult(PartitionResult):
         return self._padded_centres("centroid", self.centroids)
 
     def _costs(self, distances: NDArray[np.float64]) -> NDArray[np.float64]:
-        return distances**2
+        return distances**2 if isinstance(self.metric, DTW | Euclidean) else distances
 
     @classmethod
     def _stored(cls, fit: rules.Stored) -> Iterator[tuple[str, rules.Rule]]:
@@ -49,20 +45,11 @@ class KMeansResult(PartitionResult):
         yield "centroids", rules.shaped("float64", rules.centres_shape(fit))
 
 
-_INSTEAD = {"sbd": "kshape_fd", "gak": "kernel_kmeans_fd", "precomputed": "kmedoids"}
-
-
-def _with_barycentre(name: str, value: Any) -> Metric:
-    if (metric := metric_of(name, value)).name in _INSTEAD:
-        raise ValueError(f"{name}: {metric.name!r} has no barycentre. Use {_INSTEAD[metric.name]}.")
-    return metric
-
-
 class KMeans(Method[KMeansResult]):
     name = "kmeans"
     result = KMeansResult
     options: ClassVar[Options] = {
-        "metric": _with_barycentre,
+        "metric": with_barycentre,
         **RESTART_OPTIONS,
         "tol": non_negative,
         "init": None,
