@@ -8,6 +8,7 @@ from unittest import mock
 
 import baselines
 import numpy as np
+import peer_elastic
 
 
 def tslearn_kshape(X, n_jobs, n_clusters, max_iter):
@@ -103,6 +104,7 @@ def fasterpam(matrix, _n_jobs, n_clusters):
 
 
 CALLS = {
+    **peer_elastic.CALLS,
     "kshape": {"tslearn": tslearn_kshape, "aeon": aeon_kshape, "kshape": authors_kshape},
     "sbd-matrix": {"aeon": aeon_sbd, "tsdistances": tsdistances_sbd, "scipy": scipy_sbd},
     "gak": {"tslearn": tslearn_gak, "fdars": fdars_gak},

@@ -17,8 +17,17 @@ GROUPS = {
         "metrics",
         "kshape",
         "kshape-fdars",
+        "elastic",
+        "elastic-check",
+        "kmeans",
     ],
-    "scale": ["scale-kshape", "scale-neighbors", "scale-approximate", "scale-approximate-ucr"],
+    "scale": [
+        "scale-kshape",
+        "scale-kmeans",
+        "scale-neighbors",
+        "scale-approximate",
+        "scale-approximate-ucr",
+    ],
 }
 SECTIONS = [*GROUPS["standard"], *GROUPS["scale"], "sweep"]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 BENCHES = Path(__file__).resolve().parents[1]
 PEER_ENVIRONMENT = BENCHES.parent / ".venv-peers"
-PEER_PACKAGES = {"aeon", "fdars", "kmedoids", "kshape", "tsdistances", "tslearn"}
+PEER_PACKAGES = {"aeon", "dtaidistance", "fdars", "kmedoids", "kshape", "tsdistances", "tslearn"}
 
 
 class Report:
