@@ -58,7 +58,7 @@ def barycenter(
     series = read(X)
     metric._check_origin(series)
     weights = read_weights(sample_weight, series)
-    start = None if init is None else read(read_one(init, "init"), "init", series.layout)
+    start = None if init is None else read(read_one(init, "init"), "init", series.layout.bare)
     centre = _core.barycenter(series, metric._learn(series, weights, how), start, weights, how)
     return centre.reshape(-1, series.layout.n_channels) if series.layout.has_channels else centre
 
