@@ -47,17 +47,13 @@ def with_faults(table):
     return table.assign(kwh=table["kwh"].mask(dead, 0.0))[~outage].sample(frac=0.99, random_state=0)
 
 
-def daily_profiles(table):
-    return sc.as_series(
-        table, id="meter", time="at", value="kwh", step="30m", period="1d", gaps="interpolate"
-    )
-
-
 picture = Path(sys.argv[1] if len(sys.argv) > 1 else "meters.png")
 
 # The clocks went forward on 31 March, and that day has 48 steps like any other.
 table = with_faults(readings("2024-03-25", n_days=14, seed=0))
-days = daily_profiles(table)
+days = sc.as_series(
+    table, id="meter", time="at", value="kwh", step="30m", period="1d", gaps="interpolate"
+)
 print(f"{len(table):,} readings became {days}")
 for (meter, day), reason in days.dropped:
     print(f"  dropped {meter} on {day:%d %B}: {reason}")
@@ -74,7 +70,8 @@ print(pd.crosstab(frame["meter"].str.split("-").str[0], frame["label"]))
 sc.plot.clusters(result, days).savefig(picture)
 result.save(picture.with_suffix(".npz"))
 
+# The model knows how its table was read, so it takes the next one as it comes.
 model = sc.load(picture.with_suffix(".npz"))
-later = daily_profiles(readings("2024-04-08", n_days=7, seed=1))
+later = readings("2024-04-08", n_days=7, seed=1)
 print(f"\nDays in each cluster a week later: {np.bincount(model.predict(later)).tolist()}")
 print(f"Wrote {picture} and {picture.with_suffix('.npz')}")

@@ -176,6 +176,11 @@ class SeriesSet:
         """The time of each sample of one series, or `None` if the input had no times.
 
         They are `datetime64` on the local wall clock, `timedelta64`, or numbers.
+
+        >>> import pandas as pd
+        >>> table = pd.DataFrame([[0.2, 0.9, 0.4]], columns=["t0", "t5", "t30"])
+        >>> sc.as_series(table).times(0).tolist()
+        [0, 5, 30]
         """
         if self.timeline is None:
             return None
@@ -281,7 +286,11 @@ class SeriesSet:
         )
 
     def to_numpy(self) -> NDArray[np.float64]:
-        """A new `(n, longest)` or `(n, longest, channels)` array; shorter series end in NaN."""
+        """A new `(n, longest)` or `(n, longest, channels)` array; shorter series end in NaN.
+
+        >>> sc.as_series([[1, 2], [3]]).to_numpy().tolist()
+        [[1.0, 2.0], [3.0, nan]]
+        """
         shape = (len(self), self.longest, self.layout.n_channels)
         if isinstance(self.bounds, int):
             padded = self.values.astype(np.float64).reshape(shape)

@@ -77,7 +77,7 @@ def as_series(
     Returns:
         The series with their `ids`. If any were dropped, a warning says so.
 
-    >>> as_series({"a": [1, None, 3, 2], "b": [2, 0, 1]}, gaps="interpolate")[0].tolist()
+    >>> sc.as_series({"a": [1, None, 3, 2], "b": [2, 0, 1]}, gaps="interpolate")[0].tolist()
     [1.0, 2.0, 3.0, 2.0]
     """
     options = Options(
