@@ -47,11 +47,35 @@ def test_shared_uneven_times_are_refused_whatever_gaps_says(gaps):
 
 
 def test_distinct_times_can_be_cut_into_periods():
-    hours = pd.date_range("2024-03-04", periods=72, freq="h")
-    table = long_table(hours[(hours.hour >= 9) & (hours.hour < 13)], sites="a")
+    hours = pd.date_range("2024-03-08", periods=96, freq="h")
+    table = long_table(
+        hours[(hours.hour >= 9) & (hours.hour < 13) & (hours.day_of_week != 6)], sites="a"
+    )
     days = sc.as_series(table, **LONG, step="distinct", period="1d")
     assert_array_equal(days, np.arange(12).reshape(3, 4))
-    assert days.times(2)[1] == np.datetime64("2024-03-06T10:00")
+    assert days.times(2)[1] == np.datetime64("2024-03-11T10:00")
+
+
+@dropping
+def test_a_year_of_distinct_times_has_its_own_trading_days():
+    days = pd.bdate_range("2021-03-01", "2024-12-31")
+    days = days[~days.strftime("%m-%d").isin(["01-01", "07-04", "12-25"])]
+    table = long_table(days).drop(range(len(days) - 30, len(days)))
+    years = sc.as_series(table, **LONG, step="distinct", period="1y")
+    kept = [("a", 2022), ("a", 2023), ("b", 2022), ("b", 2023), ("b", 2024)]
+    assert [(site, start.year) for site, start in years.ids] == kept
+    for series, (_, year) in zip(years, kept, strict=True):
+        assert_array_equal(series, np.flatnonzero(days.year == year))
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_empty_rows_are_ignored_and_ids_that_look_alike_are_refused(convert):
+    table = long_table(pd.date_range("2024", periods=8), X[:2])
+    with_blanks = table.reindex([0, 1, -1, *range(2, 18)]).reset_index(drop=True)
+    assert_array_equal(sc.as_series(convert(with_blanks), **LONG), X[:2])
+    table.loc[0, "site"] = "a "
+    with pytest.raises(ValueError, match="'a' and 'a '"):
+        sc.as_series(convert(table), **LONG)
 
 
 @pytest.mark.parametrize(("rate", "unit"), [(360, "ns"), (360, "us"), (30, "ms"), (256, "ms")])
@@ -274,6 +298,8 @@ FITTED = {
     "days, then an array": (THREE_HOURLY, LONG | {"period": "1d"}, X),
     "windows": (X.ravel(), {"window": 8, "resample": 20}, {"new": X.ravel()}),
     "columns of an array": (X.T, {"time_axis": 0}, X.T),
+    "columns of lists": (X.T.tolist(), {"time_axis": 0}, X.T.tolist()),
+    "columns, then a dict": (X.T, {"time_axis": 0}, dict(enumerate(X))),
     "columns, then rows": (X.T, {"time_axis": 0}, X),
     "channels first": (X.reshape(12, 2, 4), {"time_axis": 2}, X.reshape(12, 2, 4)),
 }  # fmt: skip

@@ -1,9 +1,9 @@
 """The one reader of input: whatever the user brings becomes a `SeriesSet` here.
 
-`sources` picks a reader, which lays the values end to end with NaN for what is missing. A table
-goes through `roles` (which column is what) and `layouts`; with times, on through `clock` (times as
-numbers), `readings` (sorted), `inference` or `grid` (the step), `slots` and `periods`. Then `gaps`
-makes the values finite, and `fitted` notes the options. `advice` words every refusal.
+`sources` picks a reader, which lays the values end to end with NaN for what is missing. For a
+table, `direction` decides from `roles` and `names` which way it lies, and `layouts` reads it so.
+Times go through `parsing`, `readings` (sorted), `gridding` (the step), `slots` and `periods`. Then
+`gaps` makes the values finite, and `fitted` notes the options. `advice` words the refusals.
 """
 
 import datetime as dt

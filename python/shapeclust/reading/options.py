@@ -56,7 +56,7 @@ class Options:
         if self.period is not None:
             if (period := str(parse_step(self.period, "period"))) not in PERIODS:
                 raise ValueError(f'period must be "1d", "1w", "1mo", "1q" or "1y", not "{period}".')
-            self.period = period
+            self.period = PERIODS[period]
         if self.gaps != "interpolate":
             self.refuse("max_gap", "max_missing", because='it limits gaps="interpolate"')
         if self.window is None:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from shapeclust.ids import Ids, as_ids
 from shapeclust.reading.advice import Advice, ReadingError, advised
 from shapeclust.reading.arrays.collection import channel_layout, from_array, from_list
@@ -76,8 +78,12 @@ def _from_items(items: Sequence[Any], ids: Ids | None, name: str, options: Optio
         if have_times(items, name):
             return read_indexed(items, ids, name, options)
         items, names = as_channels(items, ids, name)
-    shape = (len(items), *getattr(items[0], "shape", ())) if len(items) else ()
-    options = options_for("array", options, shape if len(shape) == 3 else ())
+    shape: tuple[int, ...] = ()
+    if options.like and "time_axis" in options.like.options and len(items):
+        shape = (len(items), *np.shape(items[0]))
+        if len(shape) == 2 and (ids is not None or len(set(map(len, items))) > 1):
+            shape = ()  # No matrix, so each item is a series.
+    options = options_for("array", options, shape)
     series = from_list(items, ids, name, options)
     if names and options.time_axis != 2:
         series = series.replace(layout=channel_layout(len(names), names))

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from typing import Any
+from unicodedata import normalize
 
 import narwhals as nw
 import numpy as np
@@ -25,16 +26,31 @@ def ids_of(table: Table, columns: Names) -> tuple[Codes, Ids]:
         pairs, codes = _ranked(codes * len(minors) + minor_codes)
         keys = [(*keys[pair // len(minors)], minors[pair % len(minors)]) for pair in pairs.tolist()]
     if type(keys[-1]) is type(blank) and keys[-1] == blank:
-        raise no_value_error(table, columns[0], codes == len(keys) - 1)
+        raise no_key_error(table, columns[0], codes == len(keys) - 1)
     return codes, as_ids(keys)
 
 
-def no_value_error(table: Table, column: Any, is_null: NDArray[Any]) -> ValueError:
-    """The error for a row without its id or time."""
-    return ValueError(
+class NoKeyError(ValueError):
+    """A row lacks its id or its time."""
+
+
+def no_key_error(table: Table, column: Any, is_null: NDArray[Any]) -> NoKeyError:
+    return NoKeyError(
         f"{table.name}: column {column!r} has no value in row {is_null.argmax()}. Every row needs "
         "its id and time: fill them in, or remove those rows."
     )
+
+
+def check_spellings(table: Table, ids: Ids | None) -> None:
+    """Refuse ids that look the same, since one series would be read as two."""
+    seen: dict[Any, Any] = {}
+    for key in ids if ids is not None and ids.dtype == object else ():
+        if type(key) is str and seen.setdefault(normalize("NFC", key.strip()), key) != key:
+            other = seen[normalize("NFC", key.strip())]
+            raise ValueError(
+                f"{table.name} has the ids {other!a} and {key!a}, which differ only in "
+                "spaces or in how accents are stored. Make them one id, or plainly two."
+            )
 
 
 def distinct(table: Table, column: Any) -> tuple[Codes, list[Any]]:

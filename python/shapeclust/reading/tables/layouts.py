@@ -14,7 +14,7 @@ from shapeclust.reading.arrays.numbers import is_missing
 from shapeclust.reading.fitted import options_for, remembering
 from shapeclust.reading.options import NEEDING_TIMES, ROLES, Options
 from shapeclust.reading.tables.direction import time_axis_of
-from shapeclust.reading.tables.keys import ids_of, telling_apart
+from shapeclust.reading.tables.keys import NoKeyError, check_spellings, ids_of, telling_apart
 from shapeclust.reading.tables.names import runs_of, time_axis
 from shapeclust.reading.tables.roles import Roles, names_time, time_index
 from shapeclust.reading.tables.table import Names, Table, listed, without
@@ -35,11 +35,19 @@ def read_table(data: Any, name: str, options: Options) -> SeriesSet:
 
 
 def _read(table: Table, options: Options) -> SeriesSet:
+    try:
+        return _read_as_it_lies(table, options)
+    except NoKeyError:
+        if not table.drop_blank_rows():
+            raise
+    return _read_as_it_lies(table, options)
+
+
+def _read_as_it_lies(table: Table, options: Options) -> SeriesSet:
     roles = Roles(table, options)
     if lists := [name for name in roles.rest if _holds_lists(table, name)]:
-        return remembering(
-            _from_cells(roles, lists, options), "table", replace(options, value=lists)
-        )
+        series = _from_cells(roles, lists, options)
+        return remembering(series, "table", replace(options, value=lists))
     if options.time_axis is not None and options.time_axis_among(2) == 0 and not roles.times:
         options = replace(options, time=without(time_index(table), roles.ids, roles.values) or None)
         roles = Roles(table, options)
@@ -72,19 +80,18 @@ def _from_long(roles: Roles, options: Options) -> SeriesSet:
     if options.period and not isinstance(next(iter(table.cells(roles.times[0])), ""), str):
         layout = replace(layout, id_types=layout.id_types + table.types(roles.times))
     codes, ids = ids_of(table, roles.ids) if roles.ids else (np.zeros(table.n_rows, np.intp), None)
-    ticks, clock = read_times(table, *roles.times) if roles.times else _counted(table)
+    check_spellings(table, ids)
+    if roles.times:
+        ticks, clock = read_times(table, roles.times[0])
+    else:
+        ticks, clock = np.arange(table.n_rows), Clock("number")
     readings = in_order(codes, ids, ticks, clock, table.matrix(roles.rest), layout)
     del codes, ticks  # Two columns fewer at the peak of memory.
     if roles.times:
         return from_readings(readings, options, partial(_other_keys, roles), own_starts=True)
     series = readings.series.replace(timeline=None)
-    return without_gaps(
-        within_origin(series, options.origin) if options.origin else series, options
-    )
-
-
-def _counted(table: Table) -> tuple[Any, Clock]:
-    return np.arange(table.n_rows), Clock("number")
+    series = within_origin(series, options.origin) if options.origin else series
+    return without_gaps(series, options)
 
 
 def _other_keys(roles: Roles) -> list[Advice]:
@@ -102,9 +109,7 @@ def _holds_lists(table: Table, name: Any) -> bool:
 def _from_cells(roles: Roles, lists: Names, options: Options) -> SeriesSet:
     """A series in each row, with a column of lists for each channel and perhaps one for times."""
     table, keys = roles.table, without(roles.rest, lists)
-    clocks = [
-        name for name in lists if names_time(name) or as_time(next(iter(table.cells(name)[0]), 0))
-    ]
+    clocks = [n for n in lists if names_time(n) or any(map(as_time, table.cells(n)[0][:2]))]
     clocks = [] if roles.values or roles.times or clocks == lists else clocks
     if keys or clocks:
         call = {"id": roles.ids + keys or None, "time": roles.times or clocks[:1] or None}
@@ -112,9 +117,8 @@ def _from_cells(roles: Roles, lists: Names, options: Options) -> SeriesSet:
         raise ReadingError(f"{listed(keys + clocks)} are no lists of samples.", advice)
     cells = [[[None] if is_missing(c) else c for c in table[name].to_list()] for name in lists]
     rows = (one_series(list(row), f"{table.name}: a row").T for row in zip(*cells, strict=True))
-    series = from_list(
-        list(rows) if cells[1:] else cells[0], _row_ids(roles), table.name, Options()
-    )
+    items = list(rows) if len(lists) > 1 else cells[0]
+    series = from_list(items, _row_ids(roles), table.name, Options())
     layout = _with_channels(_layout(roles, table.index), lists)
     if series.layout.n_channels != len(lists):
         raise ValueError(f"{table.name} has lists of lists. Give each channel a column.")
@@ -144,13 +148,12 @@ def _as_fitted(table: Table, options: Options, like: Layout) -> Options:
             options.value = next((run.names for run in runs if run.dated), like.columns)
     elif options.time_axis == 0 and not options.id:
         if "time" in lacks:
-            return replace(
-                options, time=None, value=None, time_axis=None if time_axis(others) else 0
-            )
+            axis = None if time_axis(others) else 0
+            return replace(options, time=None, value=None, time_axis=axis)
         if not found["value"] or "value" in lacks:
             options.value = without(others, Roles(table, Options(time=found["time"])).keys)
     elif "value" in lacks and runs_of(others):  # Series of the same kind, but in a wide table.
-        return replace(options, **dict.fromkeys((*ROLES, *NEEDING_TIMES, "time_axis")))  # type: ignore[arg-type]
+        return options_for("array", options)
     for name in (name for role in ROLES for name in getattr(options, role) or ()):
         if table.find(name) is None:
             raise ValueError(

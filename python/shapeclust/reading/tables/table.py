@@ -44,10 +44,9 @@ class Table:
         if nw.dependencies.is_pandas_dataframe(data):  # narwhals knows no index.
             self._frame: Any = data
             several = data.index.nlevels > 1
+            unnamed = "level_{}" if several else "index"
             for i, level in enumerate(data.index.names):
-                self.index.append(
-                    level if level is not None else f"level_{i}" if several else "index"
-                )
+                self.index.append(unnamed.format(i) if level is None else level)
             types = [*(data.index.dtypes if several else [data.index.dtype]), *data.dtypes]
             is_numeric = [dtype.kind in "biuf" for dtype in types]
         else:
@@ -60,9 +59,8 @@ class Table:
         self.columns: Names = list(self._frame.columns)
         self.n_rows = len(self._frame)
         everything = self.index + self.columns
-        self.numeric = {
-            k for k, flag in dict(zip(everything, is_numeric, strict=True)).items() if flag
-        }
+        flags = dict(zip(everything, is_numeric, strict=True))  # A column hides an index level.
+        self.numeric = {column for column, flag in flags.items() if flag}
         self._positions = {column: i for i, column in enumerate(self.columns)}
         self._by_text = {str(column).strip(): column for column in everything}
         if len(self._positions) < len(self.columns):
@@ -75,6 +73,14 @@ class Table:
                 break
             self.columns.pop()  # What is left by lines that end in a comma.
 
+    def drop_blank_rows(self) -> bool:
+        """Remove the rows that hold nothing, as spreadsheets leave them. Whether there were any."""
+        blank = np.logical_and.reduce([self[name].is_null().to_numpy() for name in self.columns])
+        if found := bool(blank.any() and not blank.all()):
+            rows = self._frame.iloc if self.library == "pandas" else self._frame
+            self._frame, self.n_rows = rows[np.flatnonzero(~blank)], int((~blank).sum())
+        return found
+
     def find(self, column: Any) -> Any:
         """The table's own name for a column, which may be given as text; `None` if it has none."""
         if isinstance(column, Hashable) and column in self._positions:
@@ -85,10 +91,8 @@ class Table:
         """The columns that an option of `as_series` names."""
         if given is None:
             return None
-        several = isinstance(given, Iterable) and not isinstance(given, str)
-        names = (
-            list(given) if several and not (type(given) is tuple and self.find(given)) else [given]
-        )
+        one = isinstance(given, str) or (type(given) is tuple and self.find(given))
+        names = list(given) if isinstance(given, Iterable) and not one else [given]
         if missing := [name for name in names if self.find(name) is None]:
             problem = f"{self.name} has no column {missing[0]!r}"
             raise ValueError(f"{option}: {problem}. It has {listed(self.columns)}.")

@@ -88,33 +88,36 @@ class Grid:
 
 
 class DistinctGrid:
-    """A slot for each distinct time; with periods, for each distinct time within a period."""
+    """A slot for each distinct time of the table. It has the members of `Grid` that others use."""
 
     step = "distinct"
 
     def __init__(self, readings: Readings, period: Step | None) -> None:
         self.clock, self.on_wall = readings.clock, period is not None
-        self._periods = period and Grid(period, readings.clock, on_wall=True).for_wall_times()
-        self._points = np.unique(self._split(self._placed(np.unique(readings.ticks)))[1])
+        self._times = times = np.unique(self._placed(np.unique(readings.ticks)))
+        self._starts_late = self._ends_early = False
+        if period and len(times) > 1:
+            # The first period is cut short if it starts a step later in itself than any other.
+            calendar = Grid(period, self.clock, on_wall=True).for_wall_times()
+            numbers, firsts = np.unique(calendar.slots(times), return_index=True)
+            leads = times[firsts] - calendar.ticks(numbers)
+            tails = calendar.ticks(numbers + 1) - times[np.roll(firsts, -1) - 1]
+            if len(numbers) > 1:
+                self._starts_late = leads[0] - leads[1:].max() >= np.median(np.diff(times))
+                self._ends_early = tails[-1] - tails[:-1].max() >= np.median(np.diff(times))
 
     def _placed(self, ticks: Ticks) -> Any:
         return self.clock.wall(ticks) if self.on_wall else ticks
 
-    def _split(self, ticks: Ticks) -> tuple[Any, Ticks]:
-        if not self._periods:
-            return 0, ticks
-        return (numbers := self._periods.slots(ticks)), ticks - self._periods.ticks(numbers)
-
-    def first_slots_from(self, ticks: Ticks) -> Any:
-        numbers, within = self._split(ticks)
-        return numbers * len(self._points) + np.searchsorted(self._points, within)
-
     def slots(self, ticks: Ticks) -> Any:
-        return self.first_slots_from(self._placed(ticks))
+        return np.searchsorted(self._times, self._placed(ticks))
 
     def ticks(self, slots: Any) -> Any:
-        numbers, within = np.divmod(slots, len(self._points))
-        return self._points[within] + (self._periods.ticks(numbers) if self._periods else 0)
+        return self._times[slots]
+
+    def first_slots_from(self, wall: Ticks) -> Any:
+        slots = np.searchsorted(self._times, wall) - self._starts_late * (wall < self._times[0])
+        return slots + self._ends_early * (wall > self._times[-1])
 
 
 def months(days: Ticks) -> Ticks:

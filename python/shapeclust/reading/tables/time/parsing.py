@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 
 from shapeclust.reading.arrays.numbers import NUMBER, is_missing
-from shapeclust.reading.tables.keys import distinct, no_value_error
+from shapeclust.reading.tables.keys import distinct, no_key_error
 from shapeclust.reading.tables.table import Column, Table
 from shapeclust.reading.tables.time.clock import Clock, Ticks
 
@@ -59,13 +59,13 @@ def read_times(table: Table, name: Any) -> tuple[Ticks, Clock]:
         times = table.numbers(name) if name in table.numeric and not integers else column.to_numpy()
         if times.dtype != object:
             if column.null_count() or (times.dtype.kind == "f" and not np.isfinite(times).all()):
-                raise no_value_error(table, name, ~np.isfinite(times))
+                raise no_key_error(table, name, ~np.isfinite(times))
             return _typed(times, column)
     # Python takes the two halves of a repeated hour for equal, so such times are not factorised.
     zoned = getattr(next(iter(table.cells(name)), None), "tzinfo", None)
     codes, items = (np.arange(len(column)), column.to_list()) if zoned else distinct(table, name)
     if (nulls := np.fromiter(map(is_missing, items), dtype=bool)).any():
-        raise no_value_error(table, name, nulls[codes])
+        raise no_key_error(table, name, nulls[codes])
     fix = ", with " + _PARSERS.get(table.library, _PARSERS["polars"]).format(name)
     ticks, clock = from_objects(items, f"{table.name}: column {name!r}", fix)
     return ticks[codes], clock
@@ -98,17 +98,17 @@ def from_objects(items: list[Any], subject: str, parser: str = "") -> tuple[Tick
                 f". Convert it to numbers or datetimes{parser}: in the local time zone, not UTC, "
                 "if days should start at local midnight."
             )
-    if not kinds[0][1]:
+    is_moment, has_offset = kinds[0]
+    if not has_offset:
         dates = all(type(time) is dt.date for time in times)
-        return from_numpy(
-            np.array(times, "M8[D]" if dates else "M8[us]" if kinds[0][0] else "m8[us]")
-        )
+        dtype = "M8[D]" if dates else "M8[us]" if is_moment else "m8[us]"
+        return from_numpy(np.array(times, dtype))
     ahead = np.array([time.utcoffset() for time in times], "m8[us]")
     ticks, clock = from_numpy(np.array([t.replace(tzinfo=None) for t in times], "M8[us]") - ahead)
     order = np.argsort(ticks, kind="stable")
     zones = {_zone_name(time.tzinfo) for time in times}
     tzinfo = times[0].tzinfo if len(zones) == 1 else None
-    clock = clock.in_zone(min(zones), tzinfo, ticks[order], ahead.view(np.int64)[order])
+    clock = clock.in_zone(max(zones), tzinfo, ticks[order], ahead.view(np.int64)[order])
     # Text in UTC, or offsets that keep changing, tell of no place and so of no midnight.
     in_utc = isinstance(items[0], str) and not ahead.any()
     if in_utc or (np.diff(clock.changes) < 7 * clock.day).any():
@@ -118,7 +118,7 @@ def from_objects(items: list[Any], subject: str, parser: str = "") -> tuple[Tick
 
 def _typed(times: Ticks, column: Column) -> tuple[Ticks, Clock]:
     ticks, clock = from_numpy(times.astype("M8[D]") if column.dtype == nw.Date else times)
-    if not getattr(column.dtype, "time_zone", None):
+    if not (zone := getattr(column.dtype, "time_zone", "")):
         return ticks, clock
     # Any row shows the zone, but one in the year 9999 may have no `datetime` to show it with.
     tzinfo = column[int(np.abs(ticks[:1000]).argmin())].tzinfo
@@ -130,13 +130,12 @@ def _typed(times: Ticks, column: Column) -> tuple[Ticks, Clock]:
         if column.implementation.is_pandas():  # Its zones need not have names.
             wall = probes.to_native().dt.tz_convert(tzinfo).dt.tz_localize(None)
         else:
-            wall = probes.dt.convert_time_zone(column.dtype.time_zone).dt.replace_time_zone(None)  # type: ignore[attr-defined]
+            wall = probes.dt.convert_time_zone(zone).dt.replace_time_zone(None)
         return np.asarray((wall.to_numpy() - utc) // np.timedelta64(1, "s")) * (clock.day // 86400)
 
     # A period can start a year before its first reading. Find the days of change, then the minutes.
-    first, last = np.clip(
-        np.array([ticks.min(), ticks.max()]) // clock.day + (-367, 9), *_ZONE_DAYS
-    )
+    ends = np.array([ticks.min(), ticks.max()]) // clock.day
+    first, last = np.clip(ends + np.array([-367, 9]), *_ZONE_DAYS)
     days = np.arange(first, last + 1) * clock.day
     minutes = days[:-1][np.diff(offsets(days)) != 0, None] + np.arange(1441) * (clock.day // 1440)
     moments = np.append(days[0], minutes)

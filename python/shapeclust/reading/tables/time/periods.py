@@ -37,6 +37,8 @@ def by_period(
     starts, ends = (
         grid.first_slots_from(calendar.ticks(numbers + i))[which] - firsts[owners] for i in (0, 1)
     )
+    # Some periods have no step at all, as a Sunday has none among trading hours.
+    owners, which, starts, ends = (part[ends > starts] for part in (owners, which, starts, ends))
     complete = (starts >= 0) & (ends <= lengths[owners])
 
     moments = [clock.moment(wall) for wall in calendar.ticks(numbers).tolist()]

@@ -17,7 +17,7 @@ WEEK = 7 * DAY
 _NANOSECONDS = {
     "w": WEEK, "d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND, "ms": 10**6, "us": 10**3, "ns": 1,
 }  # fmt: skip
-PERIODS = ("1d", "1w", "1mo", "3mo", "12mo")
+PERIODS = {"1d": "1d", "1w": "1w", "1mo": "1mo", "3mo": "1q", "12mo": "1y"}
 _MONTHS = {"mo": 1, "q": 3, "y": 12}
 _SYNONYMS = {"min": "m", "D": "d", "H": "h", "W": "w", "B": "bd"}
 
