@@ -54,7 +54,7 @@ pub use crate::distance::precomputed::{Precomputed, check_distances};
 pub use crate::distance::sbd::{Alignment, Normalization, Sbd, SbdOptions, ncc, sbd};
 pub use crate::distance::scaling::{Normalize, Scaling, channel_scales};
 pub use crate::distance::traits::Metric;
-pub use crate::search::matrix::{condensed_matrix, distance_matrix, sbd_distance_matrix};
+pub use crate::search::matrix::{distance_matrix, sbd_distance_matrix};
 pub use crate::search::model::{Assignment, Model, SbdModel};
 pub use crate::search::neighbors::{Neighbors, neighbors, sbd_neighbors};
 pub use crate::search::pair::{distance, dtw_path};

@@ -71,6 +71,15 @@ def test_the_euclidean_distance_holds_at_any_scale(normalize, scale):
     )
 
 
+@pytest.mark.parametrize("offset", [0, 30, 1e9])
+def test_long_series_keep_their_digits_and_their_bits_in_any_company(offset):
+    series = offset + np.vstack([walks(150, 300), walks(40, 300) + 1e-4 * noise(40, 300)])
+    metric = sc.Euclidean(normalize=None)
+    found = sc.distance_matrix(series, metric=metric)
+    assert_allclose(found, cdist(series, series), rtol=1e-12)
+    assert_array_equal(sc.distance_matrix(series[145:], series[:7], metric), found[145:, :7])
+
+
 def test_close_series_far_from_zero_keep_their_digits():
     assert sc.distance([1e9, 1e9], [1e9 + 3, 1e9 + 4], sc.Euclidean(normalize=None)) == 5
     assert sc.distance([99, 101], [-3, 3], sc.Euclidean(normalize="center")) == pytest.approx(

@@ -26,23 +26,21 @@ def run(bench: Bench) -> None:
 
 
 def euclidean(bench: Bench) -> None:
-    bench.report.note("""The Euclidean matrix of random walks, in turn with scikit-learn's. Ours
-        z-normalises too, and scikit-learn is given series that already are.""")
-    bench.report.table("series", "against", "shapeclust", "scikit-learn", "times faster")
-    for n, length in [(100, 50), (1000, 24), (5000, 100), (2000, 1000), (500, 10_000)]:
-        X = sc.z_normalize(walks(n, length))
-        for against, Y in [("themselves", None), ("as many others", X[::-1].copy())]:
+    bench.report.note("""The Euclidean matrix of random walks, in turn with scikit-learn's. The last
+        column is with our default, which z-normalises the series too.""")
+    bench.report.table(
+        "series", "against", "shapeclust", "scikit-learn", "times faster", "normalising"
+    )
+    for n, length in [(100, 50), (1000, 24), (5000, 100), (4000, 300), (2000, 1000), (500, 10_000)]:
+        X, others = np.split(walks(2 * n, length), 2)
+        for against, Y in [("themselves", None), ("as many others", others)]:
             calls = [
-                partial(sc.distance_matrix, X, Y, "euclidean"),
-                partial(euclidean_distances, X, Y),
+                partial(sc.distance_matrix, X, Y, metric) for metric in (AS_GIVEN, "euclidean")
             ]
-            ours, theirs = in_turn(calls, 0.6)
+            ours, normalising, theirs = in_turn([*calls, partial(euclidean_distances, X, Y)], 0.8)
             bench.report.row(
-                dimensions(X.shape),
-                against,
-                duration(ours),
-                duration(theirs),
-                figure(theirs / ours),
+                *(dimensions(X.shape), against, duration(ours), duration(theirs)),
+                *(figure(theirs / ours), figure(theirs / normalising)),
             )
 
 

@@ -1,25 +1,33 @@
 //! The Euclidean distance between series of one length.
 //!
-//! Differences are squared directly. The usual shortcut `‖x‖² − 2·x·y + ‖y‖²` would lose half the
-//! digits of a small distance.
+//! For long series, `‖x‖² − 2·x·y + ‖y‖²` takes half the work of squaring the differences. It loses
+//! the digits of a small distance, so close pairs are then summed again directly. Which way a pair
+//! takes depends on that pair alone, and so does every bit of its distance.
+
+use std::borrow::Cow;
 
 use fearless_simd::prelude::*;
 
 use super::scaling::Scaling;
-use super::tiles::Tile;
+use super::tiles::{Tile, TileShape};
 use super::traits::{Averaging, Distance};
 use crate::core::error::Result;
 use crate::core::series::{Series, transpose};
-use crate::core::simd::{Aligned, add_scaled, vectorized};
+use crate::core::simd::{Aligned, add_scaled, dot, vectorized};
 use crate::core::weights::Weights;
 use crate::core::{memory, runtime};
 
-/// The rows, and the vectors of columns, whose sums are held in registers together.
+/// The rows whose sums are held in registers together.
 const ROWS: usize = 4;
-const VECTORS: usize = 2;
 
-/// Outside this range, a sum of squares may have overflowed or lost digits to underflow.
-const SAFE_SQUARES: std::ops::Range<f64> = 1e-280..f64::MAX;
+/// The samples of each series that are taken at a time, so that a panel stays in the first cache.
+const DEPTH: usize = 128;
+
+/// With fewer samples, writing the distances takes longer than summing them either way.
+const LONG: usize = 128;
+
+/// Below this share of `‖x‖² + ‖y‖²`, a squared distance from products has lost over seven bits.
+const CLOSE: f64 = 1.0 / 128.0;
 
 /// The root of the sum of squared differences.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -27,13 +35,30 @@ pub struct Euclidean(pub Scaling);
 
 impl Distance for Euclidean {
     fn fill(&self, tile: &Tile, cells: &mut [f64]) -> Result<()> {
-        let width = tile.x.length(tile.rows[0]) * tile.x.channels();
-        let mut rows = memory::with_capacity(tile.rows.len() * width)?;
-        let mut reader = self.0.reader(tile.x);
-        for &index in tile.rows {
-            rows.extend_from_slice(reader.read(index)?);
+        let (x, y) = (self.side(tile.x, tile.rows)?, self.side(tile.y, tile.columns)?);
+        let (rows, columns) = (x.samples(), y.samples());
+        vectorized!(simd => Sums { rows: &rows, columns: &columns, diagonal: tile.diagonal }.write(simd, cells))?;
+        for (row, cells) in cells.chunks_mut(columns.len()).enumerate() {
+            let first = tile.first_column(row);
+            let cells = &mut cells[first..];
+            if vectorized!(_ => cells.iter().fold(true, |all, &sum| all & is_safe(sum))) {
+                vectorized!(_ => cells.iter_mut().for_each(|cell| *cell = cell.sqrt()));
+                continue;
+            }
+            for (cell, column) in cells.iter_mut().zip(first..) {
+                if cell.is_nan() || cell.is_infinite() {
+                    // Samples that were borrowed have not been checked yet.
+                    self.0.reader(tile.x).read(tile.rows[row])?;
+                    self.0.reader(tile.y).read(tile.columns[column])?;
+                }
+                *cell = if is_safe(*cell) {
+                    cell.sqrt()
+                } else {
+                    rescaled(&rows[row], &columns[column])
+                };
+            }
         }
-        vectorized!(simd => self.fill_with(simd, tile, &rows, cells))
+        Ok(())
     }
 
     fn pair_cost(&self, x_length: usize, _: usize, channels: usize) -> f64 {
@@ -50,8 +75,12 @@ impl Distance for Euclidean {
         self.0.check(series)
     }
 
-    fn tile_side(&self) -> usize {
-        512
+    fn tile_shape(&self) -> TileShape {
+        TileShape { least_side: 128, side: 256, samples: 1 << 22 }
+    }
+
+    fn scaled_once<'a>(&self, series: &'a Series<'a>) -> Result<Cow<'a, Series<'a>>> {
+        self.0.apply(series)
     }
 
     fn averaging(&self) -> Option<&dyn Averaging> {
@@ -59,87 +88,195 @@ impl Distance for Euclidean {
     }
 }
 
+/// The rows or the columns of a tile, scaled.
+struct Side<'a>(Cow<'a, Series<'a>>, Cow<'a, [usize]>);
+
 impl Euclidean {
-    /// Takes the columns a panel at a time, with one of them in each lane.
+    fn side<'a>(&self, series: &'a Series<'a>, indices: &'a [usize]) -> Result<Side<'a>> {
+        Ok(match series.is_normalized() || self.0 == Scaling::NONE {
+            true => Side(Cow::Borrowed(series), indices.into()),
+            false => {
+                Side(Cow::Owned(self.0.select(series, indices)?), (0..indices.len()).collect())
+            }
+        })
+    }
+}
+
+impl Side<'_> {
+    fn samples(&self) -> Vec<Cow<'_, [f64]>> {
+        self.1.iter().map(|&index| self.0.get(index)).collect()
+    }
+}
+
+/// The samples of a tile. Columns are taken a panel at a time, with one of them in each lane, and
+/// rows a strip at a time. Where the two meet is a block.
+struct Sums<'a> {
+    rows: &'a [Cow<'a, [f64]>],
+    columns: &'a [Cow<'a, [f64]>],
+    diagonal: bool,
+}
+
+type Block<S, const VECTORS: usize> = [[<S as Simd>::f64s; VECTORS]; ROWS];
+
+impl Sums<'_> {
+    /// Writes each pair's sum of squared differences.
     #[inline(always)]
-    fn fill_with<S: Simd>(
+    fn write<S: Simd>(&self, simd: S, cells: &mut [f64]) -> Result<()> {
+        // AVX-512 has twice the registers.
+        match S::f64s::LEN == 8 && self.columns.len() > 16 {
+            true => self.write_in_panels::<S, 4>(simd, cells),
+            false => self.write_in_panels::<S, 2>(simd, cells),
+        }
+    }
+
+    #[inline(always)]
+    fn write_in_panels<S: Simd, const VECTORS: usize>(
         &self,
         simd: S,
-        tile: &Tile,
-        rows: &[f64],
         cells: &mut [f64],
     ) -> Result<()> {
-        let (n_rows, n_columns) = (tile.rows.len(), tile.columns.len());
-        let (width, lanes) = (rows.len() / n_rows, VECTORS * S::f64s::LEN);
-        let (mut panel, mut reader) = (Aligned::try_zeros(width * lanes)?, self.0.reader(tile.y));
-        let row = |at: usize| &rows[at.min(n_rows - 1) * width..][..width];
-        for (first, columns) in (0..).step_by(lanes).zip(tile.columns.chunks(lanes)) {
-            runtime::check()?;
-            for (lane, &index) in columns.iter().enumerate() {
-                for (step, &sample) in panel.chunks_exact_mut(lanes).zip(reader.read(index)?) {
-                    step[lane] = sample;
+        let (width, lanes) = (self.columns.len(), VECTORS * S::f64s::LEN);
+        let (n_strips, n_panels) = (self.rows.len().div_ceil(ROWS), width.div_ceil(lanes));
+        let is_above = |block: usize| block % n_strips * ROWS < (block / n_strips + 1) * lanes;
+        let mut open: Vec<bool> =
+            (0..n_strips * n_panels).map(|at| !self.diagonal || is_above(at)).collect();
+        let block_of = |row: usize, first: usize| first / lanes * n_strips + row / ROWS;
+        let vector_of = |blocks: &[Block<S, VECTORS>], row: usize, first: usize| {
+            blocks[block_of(row, first)][row % ROWS][first / S::f64s::LEN % VECTORS]
+        };
+
+        let is_long = self.rows[0].len() >= LONG;
+        if is_long {
+            let products = self.blocks::<S, VECTORS, false>(simd, &open)?;
+            let mut column_norms = vec![0.0; n_panels * lanes];
+            for (norm, column) in column_norms.iter_mut().zip(self.columns) {
+                *norm = dot(simd, column, column);
+            }
+            open.fill(false);
+            for (row, cells) in cells.chunks_mut(width).enumerate() {
+                let norm = dot(simd, &self.rows[row], &self.rows[row]);
+                let skipped = if self.diagonal { row / S::f64s::LEN } else { 0 };
+                for (at, cells) in cells.chunks_mut(S::f64s::LEN).enumerate().skip(skipped) {
+                    let first = at * S::f64s::LEN;
+                    let norms =
+                        S::f64s::from_slice(simd, &column_norms[first..][..S::f64s::LEN]) + norm;
+                    let squares = norms - vector_of(&products, row, first) * 2.0;
+                    let is_far = squares.simd_gt(norms * CLOSE);
+                    store::<S>(is_far.select(squares, S::f64s::splat(simd, f64::NAN)), cells);
+                    let others = (first..)
+                        .zip(&*cells)
+                        .filter(|&(column, _)| !self.diagonal || column > row);
+                    open[block_of(row, first)] |=
+                        !is_far.all_true() && { others }.any(|(_, cell)| cell.is_nan());
                 }
             }
-            let needed = if tile.diagonal { first + columns.len() } else { n_rows };
-            for top in (0..needed).step_by(ROWS) {
-                let sums = squares(simd, std::array::from_fn(|at| row(top + at)), &panel);
-                for (at, sums) in (top..n_rows).zip(sums) {
-                    let cells = &mut cells[at * n_columns + first..][..columns.len()];
-                    if !write_roots::<S>(sums, cells) {
-                        for (lane, cell) in cells.iter_mut().enumerate() {
-                            if !SAFE_SQUARES.contains(&(*cell * *cell)) {
-                                *cell = rescaled(row(at), panel[lane..].iter().step_by(lanes));
-                            }
-                        }
-                    }
+            if !open.contains(&true) {
+                return Ok(());
+            }
+        }
+        let squares = self.blocks::<S, VECTORS, true>(simd, &open)?;
+        for (row, cells) in cells.chunks_mut(width).enumerate() {
+            for (at, cells) in cells.chunks_mut(S::f64s::LEN).enumerate() {
+                let squares = vector_of(&squares, row, at * S::f64s::LEN);
+                if is_long {
+                    let close =
+                        cells.iter_mut().zip(squares.as_slice()).filter(|(cell, _)| cell.is_nan());
+                    close.for_each(|(cell, &square)| *cell = square);
+                } else {
+                    store::<S>(squares, cells);
                 }
             }
         }
         Ok(())
     }
+
+    /// For each open block, panel after panel, the sums of squared differences or of products.
+    #[inline(always)]
+    fn blocks<S: Simd, const VECTORS: usize, const DIFFERENCES: bool>(
+        &self,
+        simd: S,
+        open: &[bool],
+    ) -> Result<Vec<Block<S, VECTORS>>> {
+        let (n_samples, lanes) = (self.rows[0].len(), VECTORS * S::f64s::LEN);
+        let n_strips = self.rows.len().div_ceil(ROWS);
+        let mut blocks = memory::filled(open.len(), [[S::f64s::splat(simd, 0.0); VECTORS]; ROWS])?;
+        let mut panel = Aligned::zeros(DEPTH.min(n_samples) * lanes);
+        for start in (0..n_samples).step_by(DEPTH) {
+            runtime::check()?;
+            let part = start..n_samples.min(start + DEPTH);
+            let row = |at: usize| &self.rows[at.min(self.rows.len() - 1)][part.clone()];
+            let panels = self
+                .columns
+                .chunks(lanes)
+                .zip(blocks.chunks_mut(n_strips))
+                .zip(open.chunks(n_strips));
+            for ((columns, blocks), open) in panels.filter(|(_, open)| open.contains(&true)) {
+                for (lane, column) in columns.iter().enumerate() {
+                    for (step, &sample) in panel.chunks_exact_mut(lanes).zip(&column[part.clone()])
+                    {
+                        step[lane] = sample;
+                    }
+                }
+                for (strip, block) in
+                    blocks.iter_mut().enumerate().filter(|&(strip, _)| open[strip])
+                {
+                    let top = strip * ROWS;
+                    let rows = [row(top), row(top + 1), row(top + 2), row(top + 3)];
+                    *block = accumulate::<S, VECTORS, DIFFERENCES>(simd, rows, &panel, *block);
+                }
+            }
+        }
+        Ok(blocks)
+    }
 }
 
-/// The sums of squared differences between some rows and the columns of a panel.
+/// Adds the terms of some rows and the columns of a panel, sample after sample.
 #[inline(always)]
-fn squares<S: Simd>(simd: S, rows: [&[f64]; ROWS], panel: &[f64]) -> [[S::f64s; VECTORS]; ROWS] {
-    let mut sums = [[S::f64s::splat(simd, 0.0); VECTORS]; ROWS];
-    let [a, b, c, d] = rows;
+fn accumulate<S: Simd, const VECTORS: usize, const DIFFERENCES: bool>(
+    simd: S,
+    [a, b, c, d]: [&[f64]; ROWS],
+    panel: &[f64],
+    mut block: Block<S, VECTORS>,
+) -> Block<S, VECTORS> {
     let steps = panel.chunks_exact(VECTORS * S::f64s::LEN).zip(a).zip(b).zip(c).zip(d);
     for ((((step, &a), &b), &c), &d) in steps {
         for vector in 0..VECTORS {
             let columns = S::f64s::from_slice(simd, &step[vector * S::f64s::LEN..][..S::f64s::LEN]);
-            for (sums, sample) in sums.iter_mut().zip([a, b, c, d]) {
-                let difference = columns - sample;
-                sums[vector] = difference.mul_add(difference, sums[vector]);
+            for (sums, sample) in block.iter_mut().zip([a, b, c, d]) {
+                sums[vector] = match DIFFERENCES {
+                    true => (columns - sample).mul_add(columns - sample, sums[vector]),
+                    false => columns.mul_add(sample, sums[vector]),
+                };
             }
         }
     }
-    sums
+    block
 }
 
-/// Returns whether all the sums were safe.
+/// Stores as many lanes as there are cells.
 #[inline(always)]
-fn write_roots<S: Simd>(sums: [S::f64s; VECTORS], cells: &mut [f64]) -> bool {
-    let mut are_safe = true;
-    for (sums, cells) in sums.into_iter().zip(cells.chunks_mut(S::f64s::LEN)) {
-        are_safe &= (sums.simd_ge(SAFE_SQUARES.start) & sums.simd_lt(SAFE_SQUARES.end)).all_true();
-        match cells.len() == S::f64s::LEN {
-            true => sums.sqrt().store_slice(cells),
-            false => cells.copy_from_slice(&sums.sqrt().as_slice()[..cells.len()]),
-        }
+fn store<S: Simd>(values: S::f64s, cells: &mut [f64]) {
+    match cells.len() == S::f64s::LEN {
+        true => values.store_slice(cells),
+        false => cells.copy_from_slice(&values.as_slice()[..cells.len()]),
     }
-    are_safe
+}
+
+/// Whether a sum of squares has neither overflowed nor lost digits to underflow.
+#[inline(always)]
+fn is_safe(sum: f64) -> bool {
+    (1e-280..f64::INFINITY).contains(&sum)
 }
 
 /// The distance, with the differences measured in the largest of them.
-fn rescaled<'a>(x: &[f64], y: impl Iterator<Item = &'a f64> + Clone) -> f64 {
-    let differences = x.iter().zip(y).map(|(x, y)| (x - y).abs());
-    let unit =
-        differences.clone().fold(0.0, |largest, next| if next > largest { next } else { largest });
+fn rescaled(x: &[f64], y: &[f64]) -> f64 {
+    // Positive numbers are in the order of their bits, whose maximum vectorises.
+    let bits = |(x, y): (&f64, &f64)| (x - y).abs().to_bits();
+    let unit = f64::from_bits(vectorized!(_ => x.iter().zip(y).map(bits).fold(0, u64::max)));
     if unit == 0.0 || unit.is_infinite() {
         return unit;
     }
-    unit * differences.map(|difference| (difference / unit).powi(2)).sum::<f64>().sqrt()
+    unit * x.iter().zip(y).map(|(x, y)| ((x - y) / unit).powi(2)).sum::<f64>().sqrt()
 }
 
 impl Averaging for Euclidean {

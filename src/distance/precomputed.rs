@@ -2,7 +2,7 @@
 //! one item to all the training items.
 
 use super::scaling::Scaling;
-use super::tiles::{Pairs, Tile};
+use super::tiles::{Pairs, Tile, TileShape};
 use super::traits::Distance;
 use crate::core::error::{Result, require};
 use crate::core::runtime;
@@ -100,7 +100,7 @@ pub fn check_distances(matrix: &Series, symmetric: bool) -> Result<()> {
         );
     }
     runtime::unwatched(|| {
-        Pairs::new(matrix, None)?.for_each_tile(128, |tile| {
+        Pairs::new(matrix, None)?.for_each_tile(TileShape::up_to(128), |tile| {
             for &i in tile.rows {
                 let is_sound = |sound: bool, &j: &usize| {
                     let (entry, mirrored) = (matrix.sample(i, j), matrix.sample(j, i));

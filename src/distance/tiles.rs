@@ -27,6 +27,25 @@ pub struct Tile<'a> {
     pub diagonal: bool,
 }
 
+/// How large a tile should be.
+#[derive(Debug, Clone, Copy)]
+pub struct TileShape {
+    /// A small set is cut into about six by six tiles for the threads to share, but none smaller
+    /// than this, since each has to repay preparing its series.
+    pub least_side: usize,
+    /// The most rows or columns.
+    pub side: usize,
+    /// About the most samples in all the rows, or in all the columns.
+    pub samples: usize,
+}
+
+impl TileShape {
+    /// Up to `side` series, and about a megabyte of them.
+    pub const fn up_to(side: usize) -> Self {
+        Self { least_side: 16, side, samples: 1 << 17 }
+    }
+}
+
 impl Tile<'_> {
     /// The first column that a row has to be compared with.
     pub fn first_column(&self, row: usize) -> usize {
@@ -44,13 +63,13 @@ impl<'a> Pairs<'a> {
         self.y.unwrap_or(self.x)
     }
 
-    /// Visits every tile, those nearest the diagonal first. No side is longer than `side`.
+    /// Visits every tile, those nearest the diagonal first.
     pub fn for_each_tile(
         &self,
-        side: usize,
+        shape: TileShape,
         visit: impl Fn(&Tile) -> Result<()> + Sync,
     ) -> Result<()> {
-        let sides = |series: &Series| tile_sides(series, 0..series.count(), side);
+        let sides = |series: &Series| tile_sides(series, 0..series.count(), shape);
         let (rows, columns) = (&sides(self.x), &sides(self.columns()));
         let symmetric = self.y.is_none();
         let band = |offset: usize| {
@@ -84,7 +103,7 @@ impl<'a> Pairs<'a> {
     pub fn fill<'b>(
         &self,
         rows: impl Iterator<Item = &'b mut [f64]>,
-        side: usize,
+        shape: TileShape,
         on_diagonal: f64,
         kernel: impl Fn(&Tile, &mut [f64]) -> Result<()> + Sync,
     ) -> Result<()> {
@@ -99,7 +118,7 @@ impl<'a> Pairs<'a> {
                 }
             }
         };
-        self.for_each_tile(side, |tile| {
+        self.for_each_tile(shape, |tile| {
             let width = tile.columns.len();
             let mut cells = memory::filled(tile.rows.len() * width, on_diagonal)?;
             kernel(tile, &mut cells)?;
@@ -121,21 +140,27 @@ impl<'a> Pairs<'a> {
     }
 }
 
-/// Splits some of the series into the sides of tiles, none longer than `side`.
+/// The rows of a condensed matrix: the distances of `n` series above the diagonal.
+pub(crate) fn triangle(mut values: &mut [f64], n: usize) -> impl Iterator<Item = &mut [f64]> {
+    (0..n).rev().map(move |len| values.split_off_mut(..len).expect("the rows add up"))
+}
+
+/// Splits some of the series into the sides of tiles.
 pub(crate) fn tile_sides(
     series: &Series,
     indices: impl ExactSizeIterator<Item = usize>,
-    side: usize,
+    shape: TileShape,
 ) -> Vec<Vec<usize>> {
-    // Enough tiles to keep the threads busy, yet large enough to repay preparing their series.
-    let side = (indices.len() / 6).clamp(16, side).next_multiple_of(8);
-    group_by_length(series, indices, tile_capacity(series, side))
+    let side = (indices.len() / 6)
+        .clamp(shape.least_side, shape.side)
+        .next_multiple_of(shape.least_side / 2);
+    group_by_length(series, indices, tile_capacity(series, TileShape { side, ..shape }))
 }
 
-/// How many series of a length fit on the side of a tile: about a megabyte of them at most.
-pub(crate) fn tile_capacity(series: &Series, side: usize) -> impl Fn(usize) -> usize + use<> {
+/// How many series of a length fit on the side of a tile.
+pub(crate) fn tile_capacity(series: &Series, shape: TileShape) -> impl Fn(usize) -> usize + use<> {
     let channels = series.channels();
-    move |length| side.min((1 << 17) / (length * channels) / 16 * 16).max(16)
+    move |length| shape.side.min(shape.samples / (length * channels) / 16 * 16).max(16)
 }
 
 /// Splits series into groups of about one length, each of at most `capacity(shortest length)`.

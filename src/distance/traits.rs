@@ -3,12 +3,13 @@
 //! A distance compares a [`Tile`] of pairs at a time, and not one pair. That lets it prepare each
 //! series once for many pairs, and put different pairs in the lanes of a vector.
 
+use std::borrow::Cow;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use super::scaling::Scaling;
-use super::tiles::Tile;
-use crate::core::error::{Error, Result};
+use super::tiles::{Tile, TileShape};
+use crate::core::error::Result;
 use crate::core::memory;
 use crate::core::series::Series;
 use crate::core::ties::Ties;
@@ -35,9 +36,15 @@ pub trait Distance: Send + Sync {
         Ties::Relative
     }
 
-    /// The most rows or columns of a tile. A cheap pair needs many, to repay reading the series.
-    fn tile_side(&self) -> usize {
-        64
+    /// A cheap pair needs a large tile, to repay reading the series.
+    fn tile_shape(&self) -> TileShape {
+        TileShape::up_to(64)
+    }
+
+    /// A set as it had best be handed to many tiles: a scaled copy, if pairs are so cheap that
+    /// scaling it again in each tile would show.
+    fn scaled_once<'a>(&self, series: &'a Series<'a>) -> Result<Cow<'a, Series<'a>>> {
+        Ok(Cow::Borrowed(series))
     }
 
     /// Offers at least those pairs of a tile that are within the limit of their row or column.

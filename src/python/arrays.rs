@@ -1,6 +1,7 @@
 //! The core's vectors and matrices as NumPy's, and back.
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use pyo3::intern;
 use pyo3::prelude::*;
 
 use crate::Matrix;
@@ -20,4 +21,16 @@ pub fn indices(py: Python<'_>, indices: Vec<usize>) -> Vector<'_, i64> {
 /// A negative position becomes one that is out of every range.
 pub fn positions(array: &PyReadonlyArray1<i64>) -> Vec<usize> {
     array.as_array().iter().map(|&position| position as usize).collect()
+}
+
+/// An array for the core to fill. NumPy asks for huge pages, with which a large matrix takes half
+/// the time to write.
+pub fn empty<'py, D: numpy::ndarray::Dimension>(
+    py: Python<'py>,
+    shape: &[usize],
+) -> PyResult<Bound<'py, PyArray<f64, D>>> {
+    Ok(py
+        .import(intern!(py, "numpy"))?
+        .call_method1(intern!(py, "empty"), (shape,))?
+        .cast_into()?)
 }

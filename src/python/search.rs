@@ -1,13 +1,16 @@
 //! What can be asked of any metric.
 
-use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::arrays::{Table, Vector, indices, positions, table};
+use super::arrays::{Table, Vector, empty, indices, positions, table};
 use super::call::{Control, cost};
-use super::input::{Input, optional, series_of, slice_of};
+use super::input::{Input, explain, optional, series_of, slice_of};
 use super::metric::cost_of_pairs;
+use crate::core::memory::check_memory;
 use crate::core::weights::Weights;
+use crate::distance::tiles::triangle;
+use crate::search::matrix::{PART_AT_A_TIME, check_sets, fill_rows};
 use crate::{Metric, Reference, Scaling};
 
 /// Errors call the arguments `x` and `y` if they `are_single`, and otherwise `X` and `Y`.
@@ -25,9 +28,17 @@ pub fn distance_matrix<'py>(
     let (x, y) = (&rows.series, series_of(&columns));
     let (cost, inputs) =
         (cost_of_pairs(&metric, x, y.unwrap_or(x)), [Some(&rows), columns.as_ref()]);
-    table(py, control.run(py, cost, &inputs, || crate::distance_matrix(x, y, &metric))?)
+    let shape = [x.count(), y.unwrap_or(x).count()];
+    check_sets(x, y, &metric).map_err(|error| explain(error, &inputs))?;
+    check_memory(shape[0], shape[1], size_of::<f64>(), PART_AT_A_TIME)?;
+    let matrix = empty(py, &shape)?;
+    let mut writable = matrix.readwrite();
+    let rows = writable.as_slice_mut()?.chunks_mut(shape[1]);
+    control.run(py, cost, &inputs, || fill_rows(x, y, &metric, rows))?;
+    Ok(matrix)
 }
 
+/// The distances above the diagonal, row after row, as SciPy takes them.
 #[pyfunction]
 pub fn condensed_matrix<'py>(
     py: Python<'py>,
@@ -37,8 +48,16 @@ pub fn condensed_matrix<'py>(
 ) -> PyResult<Vector<'py, f64>> {
     let input = x.named("X")?;
     let (x, inputs) = (&input.series, [Some(&input)]);
-    let work = || crate::condensed_matrix(x, &metric);
-    Ok(control.run(py, cost_of_pairs(&metric, x, x), &inputs, work)?.into_pyarray(py))
+    let n = x.count();
+    check_sets(x, None, &metric).map_err(|error| explain(error, &inputs))?;
+    // SciPy makes a copy of it to work in, so two halves of the square matrix have to fit.
+    let remedy = "Cluster a sample, or use a method whose memory is linear, such as consensus.";
+    check_memory(n, n, size_of::<f64>(), remedy)?;
+    let condensed = empty(py, &[n * (n - 1) / 2])?;
+    let mut writable = condensed.readwrite();
+    let rows = triangle(writable.as_slice_mut()?, n);
+    control.run(py, cost_of_pairs(&metric, x, x), &inputs, || fill_rows(x, None, &metric, rows))?;
+    Ok(condensed)
 }
 
 #[pyfunction]

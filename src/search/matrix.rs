@@ -2,16 +2,16 @@
 
 use crate::core::error::Result;
 use crate::core::matrix::Matrix;
-use crate::core::memory;
 use crate::core::series::Series;
 use crate::distance::sbd::SbdOptions;
 use crate::distance::tiles::Pairs;
 use crate::distance::traits::Metric;
 
+pub(crate) const PART_AT_A_TIME: &str = "Use neighbors, or compare a part of the series at a time.";
+
 /// The distance from each series of `x` to each of `y`, or to each of `x`.
 pub fn distance_matrix(x: &Series, y: Option<&Series>, metric: &Metric) -> Result<Matrix> {
-    let remedy = "Use neighbors, or compare a part of the series at a time.";
-    matrix_or_remedy(x, y, metric, remedy)
+    matrix_or_remedy(x, y, metric, PART_AT_A_TIME)
 }
 
 /// [`distance_matrix`] by the shape-based distance.
@@ -26,32 +26,36 @@ pub(crate) fn matrix_or_remedy(
     metric: &Metric,
     remedy: &'static str,
 ) -> Result<Matrix> {
-    let pairs = checked_pairs(x, y, metric)?;
-    let mut matrix = Matrix::zeros(x.count(), pairs.columns().count(), remedy)?;
-    let rows = matrix.values.chunks_mut(matrix.columns);
-    pairs.fill(rows, metric.tile_side(), 0.0, |tile, cells| metric.fill(tile, cells))?;
+    check_sets(x, y, metric)?;
+    let mut matrix = Matrix::zeros(x.count(), y.unwrap_or(x).count(), remedy)?;
+    fill_rows(x, y, metric, matrix.values.chunks_mut(matrix.columns))?;
     Ok(matrix)
 }
 
-/// The distances above the diagonal, row after row: SciPy's condensed matrix.
-pub fn condensed_matrix(series: &Series, metric: &Metric) -> Result<Vec<f64>> {
-    let (pairs, n) = (checked_pairs(series, None, metric)?, series.count());
-    // Whoever builds a tree from it needs a second one to work in.
-    let remedy = "Cluster a sample, or use a method whose memory is linear, such as consensus.";
-    memory::check_memory(n, n, size_of::<f64>(), remedy)?;
-    let mut values = memory::zeros(n * (n - 1) / 2)?;
-    let mut rest = values.as_mut_slice();
-    let rows = (0..n).rev().map(|len| rest.split_off_mut(..len).expect("the rows add up"));
-    pairs.fill(rows, metric.tile_side(), 0.0, |tile, cells| metric.fill(tile, cells))?;
-    Ok(values)
+/// Writes the distances into the rows of a matrix, or of its [`triangle`](crate::distance::tiles::triangle).
+pub(crate) fn fill_rows<'a>(
+    x: &Series,
+    y: Option<&Series>,
+    metric: &Metric,
+    rows: impl Iterator<Item = &'a mut [f64]>,
+) -> Result<()> {
+    with_pairs(x, y, metric, |pairs| {
+        pairs.fill(rows, metric.tile_shape(), 0.0, |tile, cells| metric.fill(tile, cells))
+    })
 }
 
-pub(super) fn checked_pairs<'a>(
-    x: &'a Series,
-    y: Option<&'a Series>,
-    metric: &Metric,
-) -> Result<Pairs<'a>> {
+pub(crate) fn check_sets(x: &Series, y: Option<&Series>, metric: &Metric) -> Result<()> {
     metric.check(x, x)?;
-    y.map_or(Ok(()), |y| metric.check(y, x))?;
-    Pairs::new(x, y)
+    y.map_or(Ok(()), |y| metric.check(y, x))
+}
+
+/// Lends the pairs of sets that have been checked, prepared as the metric likes them.
+pub(super) fn with_pairs(
+    x: &Series,
+    y: Option<&Series>,
+    metric: &Metric,
+    visit: impl FnOnce(Pairs) -> Result<()>,
+) -> Result<()> {
+    let (x, y) = (metric.scaled_once(x)?, y.map(|y| metric.scaled_once(y)).transpose()?);
+    visit(Pairs::new(&x, y.as_deref())?)
 }

@@ -155,7 +155,7 @@ impl TiledCentres {
     fn new(centres: Arc<Series<'static>>, metric: Metric) -> Result<Self> {
         metric.scaling().check(&centres)?;
         let have_shape = metric.scaling().have_shape(&centres, 0..centres.count())?;
-        let capacity = tile_capacity(&centres, metric.tile_side());
+        let capacity = tile_capacity(&centres, metric.tile_shape());
         let groups = group_by_length(&centres, 0..centres.count(), capacity);
         Ok(Self { centres, metric, have_shape, groups })
     }
@@ -167,7 +167,7 @@ impl TiledCentres {
         mut visit: impl FnMut(&Tile) -> Result<()>,
     ) -> Result<()> {
         for columns in
-            &group_by_length(series, block, tile_capacity(series, self.metric.tile_side()))
+            &group_by_length(series, block, tile_capacity(series, self.metric.tile_shape()))
         {
             for rows in &self.groups {
                 runtime::check()?;
@@ -180,7 +180,7 @@ impl TiledCentres {
 
 impl PreparedCentres for TiledCentres {
     fn block_size(&self, series: &Series) -> usize {
-        (series.count() / 16).next_multiple_of(16).clamp(16, self.metric.tile_side().max(256))
+        (series.count() / 16).next_multiple_of(16).clamp(16, self.metric.tile_shape().side.max(256))
     }
 
     fn nearest(&self, series: &Series, block: Range<usize>) -> Result<Vec<Nearest>> {

@@ -6,7 +6,7 @@
 use std::collections::BinaryHeap;
 use std::sync::Mutex;
 
-use super::matrix::checked_pairs;
+use super::matrix::{check_sets, with_pairs};
 use crate::core::error::{Result, require};
 use crate::core::matrix::Matrix;
 use crate::core::memory::{self, check_memory};
@@ -38,8 +38,8 @@ pub fn neighbors(
         "n_neighbors",
         "must be from 1 to the number of series to choose from, {most}, got {n_neighbors}."
     );
-    let pairs = checked_pairs(x, queries, metric)?;
-    let n_queries = pairs.columns().count();
+    check_sets(x, queries, metric)?;
+    let n_queries = queries.unwrap_or(x).count();
     let remedy = "Ask for fewer neighbours, or pass a part of the series as queries.";
     let cell_bytes = size_of::<Entry>() + size_of::<f64>() + size_of::<usize>();
     check_memory(n_queries, n_neighbors + 2, cell_bytes, remedy)?;
@@ -47,8 +47,10 @@ pub fn neighbors(
     let list = |_| Mutex::new(Shortlist::new(n_neighbors, metric.ties()));
     let lists = &memory::collect((0..n_queries).map(list))?;
 
-    pairs.for_each_tile(metric.tile_side(), |tile| {
-        metric.search(tile, &mut TileLists { tile, lists, rows_search: queries.is_none() })
+    with_pairs(x, queries, metric, |pairs| {
+        pairs.for_each_tile(metric.tile_shape(), |tile| {
+            metric.search(tile, &mut TileLists { tile, lists, rows_search: queries.is_none() })
+        })
     })?;
 
     let mut indices = memory::zeros(distances.values.len())?;

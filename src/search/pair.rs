@@ -1,6 +1,6 @@
 //! What can be asked of a single pair.
 
-use super::matrix::checked_pairs;
+use super::matrix::check_sets;
 use crate::core::error::Result;
 use crate::core::series::Series;
 use crate::distance::tiles::Tile;
@@ -10,7 +10,7 @@ use crate::distance::traits::Metric;
 pub fn dtw_path(x: &Series, y: &Series, metric: &Metric) -> Result<Vec<[usize; 2]>> {
     x.require_one()?;
     y.require_one()?;
-    checked_pairs(x, Some(y), metric)?;
+    check_sets(x, Some(y), metric)?;
     metric.path(x, y)
 }
 

@@ -44,8 +44,9 @@ pub fn silhouettes(
     }
     let clusterings: Vec<_> =
         labellings.iter().map(|labels| Clusters::new(labels, &weights)).collect();
-    let row_groups = tile_sides(series, reference.indices.iter().copied(), metric.tile_side());
-    let column_groups = tile_sides(series, queries.iter().copied(), metric.tile_side());
+    let series = &*metric.scaled_once(series)?;
+    let row_groups = tile_sides(series, reference.indices.iter().copied(), metric.tile_shape());
+    let column_groups = tile_sides(series, queries.iter().copied(), metric.tile_shape());
 
     runtime::begin("pairs", queries.len() * reference.indices.len());
     let found = runtime::map(&column_groups, |columns| {

@@ -13,7 +13,7 @@ use crate::core::series::Series;
 use crate::core::weights::Weights;
 use crate::distance::magnitude::check_scale;
 use crate::distance::scaling::Scaling;
-use crate::distance::tiles::Tile;
+use crate::distance::tiles::{Tile, TileShape};
 use crate::distance::traits::{Averaging, Distance, Shortlists};
 
 /// The root of the least sum of squared differences along a path, which all channels share.
@@ -49,8 +49,8 @@ impl Distance for Dtw {
         check_scale(&self.scaling, series, others)
     }
 
-    fn tile_side(&self) -> usize {
-        search::TILE_SIDE
+    fn tile_shape(&self) -> TileShape {
+        TileShape::up_to(search::TILE_SIDE)
     }
 
     fn search(&self, tile: &Tile, lists: &mut dyn Shortlists) -> Result<()> {

@@ -26,7 +26,7 @@ use crate::core::simd::LANES;
 use crate::core::weights::Weights;
 use crate::distance::magnitude::{LARGEST, check_scale};
 use crate::distance::scaling::Scaling;
-use crate::distance::tiles::Tile;
+use crate::distance::tiles::{Tile, TileShape};
 use crate::distance::traits::{Averaging, Distance, Shortlists};
 
 /// Move-split-merge, summed over the channels, each on its own path.
@@ -69,8 +69,8 @@ impl Distance for Msm {
         check_scale(&self.scaling, series, others)
     }
 
-    fn tile_side(&self) -> usize {
-        search::TILE_SIDE
+    fn tile_shape(&self) -> TileShape {
+        TileShape::up_to(search::TILE_SIDE)
     }
 
     fn search(&self, tile: &Tile, lists: &mut dyn Shortlists) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::core::series::Series;
 use crate::core::weights::Weights;
 use crate::distance::magnitude::check_scale;
 use crate::distance::scaling::Scaling;
-use crate::distance::tiles::Tile;
+use crate::distance::tiles::{Tile, TileShape};
 use crate::distance::traits::{Averaging, Distance};
 
 /// The soft-DTW divergence, or 0 where rounding or the series make that negative.
@@ -73,8 +73,8 @@ impl Distance for SoftDtw {
         check_scale(&self.scaling, series, others)
     }
 
-    fn tile_side(&self) -> usize {
-        128
+    fn tile_shape(&self) -> TileShape {
+        TileShape::up_to(128)
     }
 
     fn averaging(&self) -> Option<&dyn Averaging> {

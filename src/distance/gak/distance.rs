@@ -4,7 +4,7 @@ use super::gram::{Normalizers, TILE_SIDE, check_sigma, fill_tile};
 use crate::core::error::Result;
 use crate::core::series::Series;
 use crate::distance::scaling::Scaling;
-use crate::distance::tiles::Tile;
+use crate::distance::tiles::{Tile, TileShape};
 use crate::distance::traits::Distance;
 
 /// `√(2 − 2·gak(x, y))`.
@@ -42,7 +42,7 @@ impl Distance for Gak {
         self.scaling.check(series)
     }
 
-    fn tile_side(&self) -> usize {
-        TILE_SIDE
+    fn tile_shape(&self) -> TileShape {
+        TileShape::up_to(TILE_SIDE)
     }
 }

@@ -7,7 +7,7 @@ use crate::core::error::{Result, require};
 use crate::core::matrix::Matrix;
 use crate::core::series::Series;
 use crate::core::{memory, runtime};
-use crate::distance::tiles::{Pairs, Tile, group_by_length};
+use crate::distance::tiles::{Pairs, Tile, TileShape, group_by_length};
 
 /// The normalised kernel of two single series, in `[0, 1]`.
 pub fn gak(x: &Series, y: &Series, sigma: f64) -> Result<f64> {
@@ -87,7 +87,9 @@ pub(crate) fn fill(
     of_y: &Normalizers,
 ) -> Result<()> {
     let rows = matrix.values.chunks_mut(matrix.columns);
-    pairs.fill(rows, TILE_SIDE, 1.0, |tile, cells| fill_tile(tile, of_x, of_y, cells))
+    pairs.fill(rows, TileShape::up_to(TILE_SIDE), 1.0, |tile, cells| {
+        fill_tile(tile, of_x, of_y, cells)
+    })
 }
 
 pub(super) fn fill_tile(

@@ -1,13 +1,13 @@
 //! The default bandwidth.
 
-use fearless_simd::{f64x8, prelude::*};
-
 use crate::core::error::Result;
 use crate::core::random::even_sample;
+use crate::core::runtime;
 use crate::core::series::{Series, middle_two};
-use crate::core::simd::{LANES, vectorized};
-use crate::core::{memory, runtime};
+use crate::distance::euclidean::Euclidean;
 use crate::distance::scaling::Scaling;
+use crate::distance::tiles::{Pairs, Tile, triangle};
+use crate::distance::traits::Distance;
 
 /// Enough to hold a fair share of a minority of 5%.
 const SAMPLE_SIZE: usize = 256;
@@ -30,21 +30,28 @@ pub(crate) fn default_sigma(series: &Series, scaling: &Scaling, counted: &[usize
     scaling.check(series)?;
     let length = scaling.length.unwrap_or_else(|| series.median_length(counted.iter().copied()));
     let scaling = Scaling { length: Some(length), ..scaling.clone() };
-    let stretched = |index: usize| scaling.reader(series).read(index).map(<[f64]>::to_vec);
-    let sample = even_sample(counted.len(), SAMPLE_SIZE);
-    memory::check(sample.len() * length * series.channels() * size_of::<f64>())?;
-    let rows = runtime::map(sample, |place| stretched(counted[place]))?;
-    let unit = rows.iter().map(|row| largest_difference(row, &rows[0])).fold(0.0, f64::max);
-    let mut distances = Vec::new();
-    if unit > 0.0 {
-        let to_earlier = |i: usize| Ok(distances_to(&rows[i], &rows[..i], unit));
-        distances = runtime::map(0..rows.len(), to_earlier)?.concat();
-    } else {
+    let sample: Vec<usize> =
+        even_sample(counted.len(), SAMPLE_SIZE).iter().map(|&at| counted[at]).collect();
+    let (n, sample) = (sample.len(), scaling.select(series, &sample)?);
+    let (euclidean, mut distances) = (Euclidean(Scaling::NONE), vec![0.0; n * (n - 1) / 2]);
+    runtime::unwatched(|| {
+        let fill = |tile: &Tile, cells: &mut [f64]| euclidean.fill(tile, cells);
+        Pairs::new(&sample, None)?.fill(
+            triangle(&mut distances, n),
+            euclidean.tile_shape(),
+            0.0,
+            fill,
+        )
+    })?;
+    if distances.iter().all(|&distance| distance == 0.0) {
         // The sample is one series many times over, so any that differs from it is worth finding.
-        for &index in counted {
-            runtime::check()?;
-            let row = stretched(index)?;
-            distances.extend(distances_to(&row, &rows[..1], largest_difference(&row, &rows[0])));
+        distances.clear();
+        for block in counted.chunks(SAMPLE_SIZE) {
+            let (y, columns) = (&scaling.select(series, block)?, &Vec::from_iter(0..block.len()));
+            let mut found = vec![0.0; block.len()];
+            euclidean
+                .fill(&Tile { x: &sample, rows: &[0], y, columns, diagonal: false }, &mut found)?;
+            distances.extend(found);
         }
     }
     distances.retain(|&distance| distance > 0.0);
@@ -58,32 +65,4 @@ pub(crate) fn default_sigma(series: &Series, scaling: &Scaling, counted: &[usize
     let (low, high) = middle_two(bits);
     let median = f64::from_bits(low).midpoint(f64::from_bits(high));
     Ok(median.max(wide / WIDE_OVER_SIGMA).clamp(f64::MIN_POSITIVE, f64::MAX))
-}
-
-fn largest_difference(x: &[f64], y: &[f64]) -> f64 {
-    let bits = |(x, y): (&f64, &f64)| (x - y).abs().to_bits();
-    f64::from_bits(vectorized!(_ => x.iter().zip(y).map(bits).fold(0, u64::max)))
-}
-
-/// Differences are squared in a `unit` of their own size, so that 1e200 and 1e-200 are like 1.
-fn distances_to(x: &[f64], others: &[Vec<f64>], unit: f64) -> Vec<f64> {
-    let scale = unit.clamp(1e-300, 1e300).recip();
-    let (mut distances, (x_vectors, x_rest)) =
-        (Vec::with_capacity(others.len()), x.as_chunks::<LANES>());
-    vectorized!(simd => for y in others {
-        let (mut squares, (y_vectors, y_rest)) = (f64x8::splat(simd, 0.0), y.as_chunks());
-        for (x, y) in x_vectors.iter().zip(y_vectors) {
-            let difference = (f64x8::load_array(simd, *x) - f64x8::load_array(simd, *y)) * scale;
-            squares = difference.mul_add(difference, squares);
-        }
-        let rest: f64 = x_rest.iter().zip(y_rest).map(|(x, y)| ((x - y) * scale).powi(2)).sum();
-        let squares = squares.reduce_sum() + rest;
-        // Beside an outlier that set the unit, ordinary differences underflow and need their own.
-        let own_unit = (squares < 1e-200).then(|| largest_difference(x, y)).filter(|&own| own < unit);
-        distances.push(match own_unit {
-            Some(own) => distances_to(x, std::slice::from_ref(y), own)[0],
-            None => squares.sqrt() / scale,
-        });
-    });
-    distances
 }

@@ -11,7 +11,7 @@ use crate::core::series::Series;
 use crate::core::ties::Ties;
 use crate::distance::normalize::ChannelScale;
 use crate::distance::scaling::Scaling;
-use crate::distance::tiles::Tile;
+use crate::distance::tiles::{Tile, TileShape};
 use crate::distance::traits::{Distance, Metric, PreparedCentres, Shortlists};
 
 /// The shape-based distance.
@@ -66,8 +66,8 @@ impl Distance for Sbd {
     }
 
     /// A tile transforms its series itself, which is a small share of this many rows or columns.
-    fn tile_side(&self) -> usize {
-        384
+    fn tile_shape(&self) -> TileShape {
+        TileShape::up_to(384)
     }
 
     /// Skips a pair if the magnitudes of its spectra, or else its correlation in `f32`, show that
