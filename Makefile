@@ -74,13 +74,12 @@ test-install: wheel
 
 # The wheel, with the oldest version that pyproject.toml allows of everything that it names.
 # Old libraries call what their newest dependencies have deprecated, which is no fault of ours.
-# pandas 2.2 cannot use the time zones of dateutil 4.
 FLOORS := target/floors
 test-floors: wheel
 	$(PYTHON) -m venv --clear $(FLOORS)
 	grep -oE '"[^" ]+>=[0-9.]+"' pyproject.toml | tr -d '"' | sed 's/>=/==/' > $(FLOORS)/pins.txt
 	grep -vE '^(maturin|ruff|mypy|types-)' requirements-dev.txt > $(FLOORS)/tools.txt
-	$(FLOORS)/bin/pip install --quiet dist/*.whl "python-dateutil<3" -r $(FLOORS)/pins.txt -r $(FLOORS)/tools.txt
+	$(FLOORS)/bin/pip install --quiet dist/*.whl -r $(FLOORS)/pins.txt -r $(FLOORS)/tools.txt
 	$(FLOORS)/bin/pip install --quiet --no-deps $(DATASETS)
 	$(FLOORS)/bin/python -m pytest -q -W ignore::DeprecationWarning
 

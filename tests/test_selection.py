@@ -1,16 +1,16 @@
 """Choosing the number of clusters."""
 
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 import polars as pl
 import pytest
 import shapeclust as sc
-from conftest import assert_close, planted, ragged, uneven_weights, walks
+from conftest import assert_close, noise, planted, ragged, uneven_weights, walks
 from numpy.testing import assert_array_equal
 from shapeclust import _core
-from sklearn.metrics import adjusted_rand_score, silhouette_score
+from shapeclust.methods.table import METHODS
+from sklearn.metrics import silhouette_score
 
 X, KINDS = planted(48, 4, 40)
 WALKS = walks(40, 24)
@@ -58,18 +58,73 @@ def test_scores_are_scikit_learns_on_the_methods_own_fits(any_method):
     choice = sc.choose_k(WALKS, [6, 3], any_method, seed=5, **options)
     assert list(choice.results) == list(choice.candidates) == [3, 6]
     for i, k in enumerate([3, 6]):
-        fits = [any_method(WALKS, k, seed=5 + j * 2**32, **options) for j in range(3)]
-        labels = [fit.labels for fit in fits]
-        assert_array_equal(choice.results[k].labels, labels[0])
-        assert_array_equal(choice.inertia[i], getattr(fits[0], "inertia", np.nan))
-        expected = silhouette_score(distances, labels[0], metric="precomputed")
+        fit = any_method(WALKS, k, seed=5, **options)
+        assert_array_equal(choice.results[k].labels, fit.labels)
+        assert_array_equal(choice.inertia[i], getattr(fit, "inertia", np.nan))
+        expected = silhouette_score(distances, fit.labels, metric="precomputed")
         assert_close(choice.silhouette[i], expected)
-        agreements = [adjusted_rand_score(*pair) for pair in combinations(labels, 2)]
-        assert_close(choice.stability[i], np.mean(agreements))
 
 
-def test_fits_that_differ_are_unstable():
-    assert sc.choose_k(WALKS, [6], n_init=1).stability[0] < 0.9
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.__name__)
+def test_plain_groups_are_stable_and_noise_is_not(method):
+    waves = np.sin(np.outer(1 + np.arange(90) % 3, np.linspace(0, 7, 32))) + noise(90, 32) / 10
+    choice = sc.choose_k(waves, range(2, 6), method)
+    assert (choice.best_k, choice.stability[1]) == (3, 1)
+    assert sc.choose_k(noise(200, 32), [2, 4], method).stability.max() < 0.5
+
+
+def test_a_matrix_is_scored_as_its_series_are():
+    expected = sc.choose_k(WALKS, [2, 5], sc.kmedoids).to_frame()
+    found = sc.choose_k(sc.distance_matrix(WALKS), [2, 5], sc.kmedoids, metric="precomputed")
+    assert_close(found.to_frame().to_numpy(), expected.to_numpy())
+
+
+@pytest.mark.filterwarnings("ignore:best_k is")
+@pytest.mark.parametrize(
+    "method", [sc.kshape_fd, lambda X, k, **options: sc.kshape_fd(X, k, **options)]
+)
+def test_the_seed_changes_the_fits_and_not_best_k(method):
+    choices = [
+        sc.choose_k(noise(40, 12), range(2, 8), method, n_init=1, n_fits=1, seed=s) for s in range(8)
+    ]
+    assert len({choice.silhouette.argmax() for choice in choices}) > 1
+    assert {choice.best_k for choice in choices} == {2 + choices[0].silhouette.argmax()}
+
+
+def test_best_k_says_when_it_is_the_last_candidate():
+    choice = sc.choose_k(X, [2, 3, 4])
+    assert "last candidate" in repr(choice)
+    with pytest.warns(UserWarning, match="last of the candidates"):
+        assert choice.best_k == 4
+
+
+def test_trimmed_series_count_in_no_score():
+    choice = sc.choose_k([*X, *noise(7, 40)], range(2, 8), trim=7 / 55)
+    assert choice.best_k == 4
+    assert_close(choice.silhouette[2], sc.silhouette(X, KINDS).mean())
+
+
+def test_the_sample_of_the_silhouette_is_drawn_by_weight():
+    series, kinds = planted(1200, 3, 40)
+    kept = (kinds < 2) | (np.arange(1200) < 9)
+    weights = np.where(kinds[kept] == 2, 150, 1)
+    assert (
+        sc.choose_k(series[kept], range(2, 5), sample_weight=weights, silhouette_size=40).best_k
+        == 3
+    )
+
+
+def test_a_method_of_ones_own_is_scored_on_what_it_clustered():
+    counters = X.cumsum(axis=1) + 9 * np.arange(40)
+    expected = sc.choose_k(np.diff(counters)[1:], [3, 4]).to_frame()
+    found = sc.choose_k(counters, [3, 4], lambda X, k: sc.kshape_fd(np.diff(X)[1:], k))
+    assert found.to_frame().equals(expected)
+
+
+def test_a_fit_of_unseen_series_is_refused():
+    fit = sc.kshape_fd(walks(48, 40), 3)
+    with pytest.raises(ValueError, match="other series than X"):
+        sc.choose_k(X, [3], lambda X, k: fit)
 
 
 @pytest.mark.parametrize(
@@ -82,14 +137,14 @@ def test_fits_that_differ_are_unstable():
 )
 def test_all_fits_share_what_is_prepared(method, core_call, monkeypatch):
     calls = spy_on(monkeypatch, _core, core_call)
-    sc.choose_k(X, range(2, 6), method)
+    sc.choose_k(X, range(2, 6), method, n_fits=1)
     assert len({id(args[1]) for args in calls}) == 1 < len(calls)
 
 
 def test_silhouettes_share_one_matrix_of_a_sample(monkeypatch):
     calls = spy_on(monkeypatch, _core, "silhouettes")
     assert sc.choose_k(X, range(2, 7), silhouette_size=30).best_k == 4
-    assert [len(args[0]) for args in calls] == [30]
+    assert [len(args[2]) for args in calls] == [30]
 
 
 def test_other_callables_give_the_same_scores():
@@ -100,8 +155,7 @@ def test_other_callables_give_the_same_scores():
     ):
         assert sc.choose_k(WALKS, [2, 5], method, n_init=1).to_frame().equals(expected)
     seedless = sc.choose_k(WALKS, [2, 5], lambda X, k: sc.kshape_fd(X, k, max_shift=2, n_init=1))
-    assert_array_equal(seedless.silhouette, expected["silhouette"])
-    assert np.isnan(seedless.stability).all()
+    assert seedless.to_frame().equals(expected)
 
 
 def test_constant_and_weightless_series_count_in_no_score(sbd_method):

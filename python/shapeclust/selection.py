@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import inspect
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shapeclust.diagnosis import warn
 from shapeclust.frames import make_frame
 from shapeclust.methods.kshape import kshape_fd
+from shapeclust.methods.method import FITTED
 from shapeclust.methods.table import METHODS
-from shapeclust.options import at_least, control, seed_of
+from shapeclust.options import Control, at_least, control, seed_of
 from shapeclust.reading import read
-from shapeclust.results import PartitionResult, Result, is_lazy
-from shapeclust.scores import adjusted_rand
-from shapeclust.silhouettes import SILHOUETTE_SIZE, mean_silhouettes, sample_of
+from shapeclust.results import Result, is_lazy
+from shapeclust.scores import Scorer, weights_of
+from shapeclust.series import SeriesSet
+from shapeclust.silhouettes import SILHOUETTE_SIZE, sample_of
 
-_SEED_SPACING = 2**32
-"""Restart `r` is seeded with `seed + r`, so fits this far apart share none."""
+_DISTANT_SAMPLE = 20_000
+"""The most series that are fetched to score a fit that was made elsewhere, as on Dask."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,10 +33,11 @@ class KChoice:
 
     Attributes:
         candidates: The numbers of clusters that were tried, in rising order.
-        inertia: Of each fit. Spectral clustering has none.
+        inertia: Of each fit, for a method that has one.
         silhouette: From -1 to 1, and higher the better the clusters stand apart. One cluster has
             none, and neither has a cluster for each series.
-        stability: The mean adjusted Rand index between independent fits: 1 if they all agree.
+        stability: How well fits on random halves of the series agree in what they predict, as a
+            mean adjusted Rand index: 1 if they all agree, and near 0 on noise.
         results: The fit for each k: what the method returns when called with the same options.
     """
 
@@ -44,16 +46,27 @@ class KChoice:
     silhouette: NDArray[np.float64]
     stability: NDArray[np.float64]
     results: dict[int, Any]
+    _best: int | None
+    _may_be_larger: bool
 
     @property
     def best_k(self) -> int:
-        """The candidate with the highest silhouette; of several, the smallest."""
-        if np.isnan(self.silhouette).all():
+        """The candidate whose fit with the default seed has the highest silhouette.
+
+        Of several it is the smallest. Another `seed` changes the `results`, and never `best_k`.
+        It warns if it is the last candidate, since a larger k might be better still.
+        """
+        if self._best is None:
             raise ValueError(
                 f"None of the candidates {self.candidates.tolist()} has a silhouette, which needs "
                 "at least two clusters, and fewer clusters than series. Try other candidates."
             )
-        return int(self.candidates[np.nanargmax(self.silhouette)])
+        if self._may_be_larger:
+            warn(
+                f"best_k is {self._best}, the last of the candidates, so a larger k may be better. "
+                f"Try candidates=range(2, {2 * self._best + 1})."
+            )
+        return self._best
 
     def to_frame(self) -> Any:
         """A row a candidate: `k`, `inertia`, `silhouette` and `stability`."""
@@ -62,8 +75,9 @@ class KChoice:
         return make_frame({"k": self.candidates, **scores}, None, layout)
 
     def __repr__(self) -> str:
-        best = "no silhouettes" if np.isnan(self.silhouette).all() else f"best_k={self.best_k}"
-        return f"KChoice({best}, candidates={self.candidates.tolist()})"
+        best = "no silhouettes" if self._best is None else f"best_k={self._best}"
+        note = " (the last candidate)" if self._may_be_larger else ""
+        return f"KChoice({best}{note}, candidates={self.candidates.tolist()})"
 
 
 def choose_k(
@@ -78,100 +92,135 @@ def choose_k(
     """Fit each candidate number of clusters, and score it by inertia, silhouette and stability.
 
     What does not depend on k, such as a distance matrix, is computed once. Silhouettes are in the
-    method's own distance, and follow `sample_weight`. Series with the label -1 or a weight of 0
-    count in no score.
+    fit's own metric, and follow `sample_weight`. A series counts in no score if it has the label
+    -1 or a weight of 0, or was trimmed.
 
     Args:
-        X: The series: anything that `as_series` reads.
+        X: The series: anything that `method` takes.
         candidates: The numbers of clusters to try. Those above the number of series are skipped.
-        method: `kshape_fd`, `sbd_kmedoids`, `kernel_kmeans_fd`, `sbd_spectral`, or another
-            `method(X, k, seed=..., **options)` that returns one of their results for `X`. If it
-            takes no `seed`, it is fitted once and has no stability.
-        n_fits: The independent fits of each k, whose agreement is its stability. 1 is the
+        method: Any of the package's clustering functions, or your own `method(X, k, **options)`
+            that returns the result of one. It is scored on the series that it passed on.
+        n_fits: The fits on random halves whose agreement is a candidate's stability. 1 is the
             quickest, and gives no stability.
         silhouette_size: Silhouettes are taken on one fixed sample of at most this many series.
-        **options: The options of `method`, such as `max_shift` or `seed`.
+        **options: The options of `method`, such as `max_shift` or `metric`.
+
+    >>> import shapeclust as sc
+    >>> X = [[0, 0], [0, 1], [9, 0], [9, 1], [0, 9], [1, 9]]
+    >>> sc.choose_k(X, range(2, 5), sc.kmedoids, metric=sc.Euclidean(normalize=None)).best_k
+    3
     """
     if not callable(method) or isinstance(method, type):
-        raise TypeError(f"method: must be a function such as sbd_kmedoids, got {method!r}.")
+        raise TypeError(f"method: must be a function such as kmedoids, got {method!r}.")
     if "n_clusters" in options:
         raise TypeError("n_clusters: choose_k sets it. Give the values to try as candidates.")
     while isinstance(method, partial) and not method.args:
         options, method = method.keywords | options, method.func
     n_fits = at_least(1, "n_fits", n_fits)
     silhouette_size = at_least(3, "silhouette_size", silhouette_size)
-
-    series = X if is_lazy(X) and method not in METHODS else read(X)
-    ks = _candidates_up_to(len(series), candidates)
-    if method in METHODS:
-        fits = _fit_together(method, series, ks, n_fits, options)
-    else:
-        fits = _fit_apart(method, X, ks, n_fits, options)
-    results = [fits[k][0] for k in ks]
-
-    first = results[0]
-    given = first.params.get("sample_weight")
-    weights = np.ones(len(first.labels)) if given is None else np.asarray(given)
-    counted = np.flatnonzero((np.asarray(first.labels) >= 0) & (weights > 0))
-    rows, sampled = sample_of(weights * (np.asarray(first.labels) >= 0), silhouette_size)
-    labels = {k: [np.asarray(fit.labels) for fit in fits[k]] for k in ks}
-    scores = np.full(len(ks), np.nan)
-    if len(rows):
-        how = control(options.get("n_threads"), options.get("progress"))
-        of_sample = [labels[k][0][rows] for k in ks]
-        sample = first._training_series(series, rows)
-        scores = mean_silhouettes(sample, of_sample, sampled, len(rows), first.metric, how)
-    return KChoice(
-        np.array(ks, dtype=np.int64),
-        np.array([fit.inertia if isinstance(fit, PartitionResult) else np.nan for fit in results]),
-        scores,
-        np.array([_agreement([each[counted] for each in labels[k]]) for k in ks]),
-        dict(zip(ks, results, strict=True)),
-    )
-
-
-def _candidates_up_to(n: int, candidates: Iterable[int]) -> list[int]:
     if not isinstance(candidates, Iterable):
         raise TypeError(f"candidates: must be integers, such as range(2, 11), got {candidates!r}.")
-    ks = sorted({k for given in candidates if (k := at_least(1, "candidates", given)) <= n})
-    if not ks:
+    ks = sorted({at_least(1, "candidates", k) for k in candidates})
+    how = control(options.get("n_threads"), options.get("progress"))
+
+    fit = _fit_together if method in METHODS else _fit_apart
+    results: dict[int, Any] = {}
+    scores = []
+    for scorer, chosen, by_default in fit(method, X, ks, options, (how[0], False)):
+        results |= chosen
+        fits, others = list(chosen.values()), [] if by_default is chosen else [*by_default.values()]
+        silhouettes = scorer.silhouettes(fits + others, silhouette_size)
+        stabilities = scorer.stabilities(fits, n_fits)
+        scores.append([silhouettes[: len(fits)], stabilities, silhouettes[-len(fits) :]])
+    silhouette, stability, deciding = np.concatenate(scores, axis=1)
+
+    tried = np.array(list(results), dtype=np.int64)
+    best = None if np.isnan(deciding).all() else int(tried[np.nanargmax(deciding)])
+    is_last = len(tried) > 1 and best == tried[-1] < len(results[tried[-1]].labels) - 1
+    inertia = np.array([getattr(result, "inertia", np.nan) for result in results.values()])
+    return KChoice(tried, inertia, silhouette, stability, results, best, bool(is_last))
+
+
+_Fits = Iterator[tuple[Scorer, dict[int, Result], dict[int, Result]]]
+"""Fits of the same series with their scorer: those with the user's seed, and with the default."""
+
+
+def _up_to(n: int, ks: list[int]) -> list[int]:
+    if not ks or ks[0] > n:
         raise ValueError(f"candidates: must include a number from 1 to that of the series, {n}.")
-    return ks
-
-
-def _seeds(options: dict[str, Any], n_fits: int) -> list[int]:
-    first = seed_of(options.get("seed", 0))
-    return [seed_of(first + fit * _SEED_SPACING) for fit in range(n_fits)]
+    return [k for k in ks if k <= n]
 
 
 def _fit_together(
-    method: Callable[..., Result], series: Any, ks: list[int], n_fits: int, options: dict[str, Any]
-) -> dict[int, Sequence[Result]]:
+    method: Callable[..., Result], X: Any, ks: list[int], options: dict[str, Any], how: Control
+) -> _Fits:
     signature = inspect.signature(method)
     if unknown := sorted(options.keys() - signature.parameters.keys()):
         raise TypeError(f"{unknown[0]}: is not an option of choose_k or of {method.__name__}.")
     call = signature.bind_partial(**options)
     call.apply_defaults()
-    prepared = METHODS[method](series, call.arguments)
-    return {k: [prepared.fit(k, seed) for seed in _seeds(options, n_fits)] for k in ks}
+    seed = seed_of(call.arguments["seed"])
+    prepared = METHODS[method](X, call.arguments)
+    series, ks = prepared.series, _up_to(len(prepared.series), ks)
+    chosen = {k: prepared.fit(k, seed) for k in ks}
+    by_default = {k: prepared.fit(k, 0) for k in ks} if seed else chosen
+    del prepared  # The halves need the memory of its matrix.
+    yield Scorer(series, slice(None), weights_of(chosen[ks[0]]), how), chosen, by_default
 
 
 def _fit_apart(
-    method: Callable[..., Result], X: Any, ks: list[int], n_fits: int, options: dict[str, Any]
-) -> dict[int, Sequence[Result]]:
-    def fit(k: int, options: dict[str, Any]) -> Result:
-        if not isinstance(result := method(X, k, **options), Result):
-            raise TypeError(
-                f"method: must return a shapeclust result, not {type(result).__name__}."
-            )
-        return result
-
+    method: Callable[..., Result], X: Any, ks: list[int], options: dict[str, Any], how: Control
+) -> _Fits:
     parameters = inspect.signature(method).parameters.values()
-    if not any(each.name == "seed" or each.kind is each.VAR_KEYWORD for each in parameters):
-        return {k: [fit(k, options)] for k in ks}
-    return {k: [fit(k, options | {"seed": seed}) for seed in _seeds(options, n_fits)] for k in ks}
+    if any(each.name == "seed" or each.kind is each.VAR_KEYWORD for each in parameters):
+        options = {"seed": 0} | options
+    n_series = len(X) if is_lazy(X) else _count(X)
+    for k in _up_to(n_series, ks):
+        result, series = _watch(method, X, k, options)
+        chosen = by_default = {k: result}
+        if options.get("seed"):
+            by_default = {k: _watch(method, X, k, options | {"seed": 0})[0]}
+        if series is None:
+            yield _scorer_from_input(result, X, how), chosen, by_default
+        else:
+            yield Scorer(series, slice(None), weights_of(result), how), chosen, by_default
 
 
-def _agreement(labellings: list[NDArray[np.int64]]) -> float:
-    scores = [adjusted_rand(*pair) for pair in combinations(labellings, 2)]
-    return sum(scores) / len(scores) if scores else math.nan
+def _count(X: Any) -> int:
+    """The number of series, or no limit if only the user's method knows how to read them."""
+    try:
+        return len(read(X))
+    except (TypeError, ValueError):
+        return np.iinfo(np.int64).max
+
+
+def _watch(
+    method: Callable[..., Result], X: Any, k: int, options: dict[str, Any]
+) -> tuple[Result, SeriesSet | None]:
+    """The result of a user's method, and the series that it had one of ours cluster."""
+    fitted: list[tuple[Result, SeriesSet]] = []
+    token = FITTED.set(fitted)
+    try:
+        result = method(X, k, **options)
+    finally:
+        FITTED.reset(token)
+    if not isinstance(result, Result):
+        raise TypeError(f"method: must return a shapeclust result, not {type(result).__name__}.")
+    # A result that was changed afterwards, as by `cut`, still has the metric object of its fit.
+    sources = (series for fit, series in fitted if fit.metric is result.metric)
+    return result, next(
+        (each for each in reversed([*sources]) if len(each) == len(result.labels)), None
+    )
+
+
+def _scorer_from_input(result: Result, X: Any, how: Control) -> Scorer:
+    rows, weights = sample_of(weights_of(result), _DISTANT_SAMPLE)
+    sample = result._training_series(X, rows)
+    if np.any(
+        result.predict(sample, n_threads=how[0], progress=False) != np.asarray(result.labels)[rows]
+    ):
+        raise ValueError(
+            "method: returned a fit of other series than X, which choose_k cannot see. Transform "
+            "the series first, and pass those as X."
+        )
+    return Scorer(sample, rows, weights, how)

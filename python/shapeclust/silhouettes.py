@@ -106,14 +106,18 @@ def mean_silhouettes(
 ) -> NDArray[np.float64]:
     """The weighted mean silhouette of each labelling, within one sample of `size` series.
 
-    It is NaN for one cluster, and for a cluster for each series.
+    Series with the label -1 are left out. It is NaN for one cluster, and for a cluster for each
+    series.
     """
-    sample = sample_of(weights * np.all([labels >= 0 for labels in labellings], axis=0), size)
+    sample = sample_of(weights * np.any([labels >= 0 for labels in labellings], axis=0), size)
     means = np.full(len(labellings), np.nan)
-    numbered = [np.unique(labels, return_inverse=True)[1] for labels in labellings]
-    for at, found in enumerate(silhouettes(series, numbered, sample.rows, sample, metric, how)):
-        if 1 < len(np.unique(numbered[at][sample.rows])) < len(sample.rows):
-            means[at] = np.average(found, weights=sample.weights)
+    if len(sample.rows) == 0:
+        return means
+    for at, found in enumerate(silhouettes(series, labellings, sample.rows, sample, metric, how)):
+        labels = labellings[at][sample.rows]
+        counts = labels >= 0
+        if 1 < len(np.unique(labels[counts])) < counts.sum():
+            means[at] = np.average(found[counts], weights=sample.weights[counts])
     return means
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextvars import ContextVar
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -16,11 +17,15 @@ from shapeclust.matrices import refuse_distances
 from shapeclust.metrics import PRECOMPUTED, Metric
 from shapeclust.options import Check, control, count, seed_of, whole
 from shapeclust.results import Result
+from shapeclust.series import SeriesSet
 from shapeclust.silhouettes import checked_weights
 
 Options: TypeAlias = Mapping[str, Check | None]
 
 RESTART_OPTIONS: Options = {"n_init": count, "max_iter": count, "sample_weight": None}
+
+FITTED: ContextVar[list[tuple[Result, SeriesSet]]] = ContextVar("FITTED")
+"""While it is set, it gets each result with the series that were clustered."""
 
 _Fit = TypeVar("_Fit", bound=Result)
 
@@ -83,7 +88,7 @@ class Method(ABC, Generic[_Fit]):
         return checked_count(n_clusters, len(self.series))
 
     def _result(self, params: dict[str, Any], fields: dict[str, Any], k: int) -> _Fit:
-        return self.result(
+        result = self.result(
             **fields,
             sizes=sizes_of(fields["labels"], k),
             ids=self.series.ids,
@@ -92,6 +97,8 @@ class Method(ABC, Generic[_Fit]):
             params=params,
             _method=type(self),
         )
+        FITTED.get([]).append((result, self.series))
+        return result
 
 
 def checked_count(n_clusters: Any, n_series: int) -> int:
