@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::scaling::Scaling;
 use super::tiles::{Tile, TileShape};
-use crate::core::error::Result;
+use crate::core::error::{Error, Result};
 use crate::core::memory;
 use crate::core::series::Series;
 use crate::core::ties::Ties;
