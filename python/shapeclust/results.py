@@ -5,12 +5,14 @@ Each method's own result is in its file under `methods/`.
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import accumulate
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +23,19 @@ from shapeclust.ids import Ids, format_id
 from shapeclust.matrices import read_distances_to
 from shapeclust.metrics import PRECOMPUTED, Metric
 from shapeclust.options import Control, control
-from shapeclust.reading import read, read_blocks
+from shapeclust.reading import read, read_blocks, read_rows
+from shapeclust.reports.blocks import members_of, parts_of
+from shapeclust.reports.findings import Findings, examine
+from shapeclust.reports.limits import limits_of
+from shapeclust.reports.tables import report_of, summary_of
 from shapeclust.series import Layout, SeriesSet
 from shapeclust.storage import rules
 from shapeclust.storage.format import save
+
+_ROUNDING = 1e-9
+
+_MOST_COPIED = 1 << 22
+"""The samples that are copied, or fetched from a Dask array, at a time."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -126,6 +137,29 @@ class Centres(NamedTuple):
     series: SeriesSet | None
     rows: NDArray[np.int64] | None = None
 
+    def measure(
+        self, series: SeriesSet, labels: NDArray[np.int64], metric: Metric, how: Control
+    ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """Each series' distance to the centre that its label names, and its shift; 0 for -1."""
+        assert self.series is not None
+        distances, shifts = np.zeros(len(series)), np.zeros(len(series), np.int64)
+        for rows, part in parts_of(series, -(-_MOST_COPIED * len(series) // series.values.size)):
+            for cluster, members in enumerate(members_of(labels[rows], len(self.series))):
+                if len(members):
+                    model = _core.Model.of_centres(
+                        self.series[[cluster]], metric, self.rows is None
+                    )
+                    found = model.assign(part[members], (how[0], False))
+                    _, distances[rows][members], shifts[rows][members] = found
+        return distances, shifts
+
+    def spread(self, metric: Metric) -> float:
+        """The range of their values in the metric's units, or 0 if they are no series."""
+        if self.series is None:
+            return 0.0
+        series = self.series if self.rows is None else metric._scaled(self.series)
+        return float(np.ptp(series.values, axis=0).max())
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(Labelled):
@@ -147,6 +181,9 @@ class Result(Labelled):
             _make_read_only(value)
         object.__setattr__(self, "params", MappingProxyType(dict(self.params)))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_method": self._method.portable()}
+
     def predict(
         self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
     ) -> NDArray[np.int64]:
@@ -154,7 +191,72 @@ class Result(Labelled):
 
         After a fit with `metric="precomputed"`, `X` holds their distances to the training series.
         """
-        return self._in_blocks(self._model.predict, X, control(n_threads, progress))
+        return self._in_blocks(self._predict, X, control(n_threads, progress))
+
+    def report(self, X: Any, *, n_threads: int | None = None, progress: bool | None = None) -> Any:
+        """A table with a row for each series of `X`, which may be the training data or new.
+
+        After the ids come its `label`, its `distance` to that cluster's centre or representative,
+        the `runner_up` cluster, its `silhouette` within `X` (an estimate above 2,000 series), the
+        share of it that was `filled` in, and whether it is `unusual`: more than three interquartile
+        ranges above the upper quartile of the distances of the cluster's training members.
+
+        >>> import shapeclust as sc
+        >>> X, _ = sc.datasets.make_cbf(90)
+        >>> zigzag = np.arange(128) % 2
+        >>> sc.kshape_fd(X, 3).report([X[0], X[1], zigzag])["unusual"].tolist()
+        [False, False, True]
+        """
+        return report_of(self, X, control(n_threads, progress))
+
+    def summary(self, X: Any, *, n_threads: int | None = None, progress: bool | None = None) -> Any:
+        """A table with a row for each cluster, which describes its members among the series of `X`.
+
+        It has the `label`, `size`, `share` and mean `silhouette`, the id of the `typical` member
+        (the nearest to the centre), and the medians of the members' `level` (mean) and `amplitude`
+        (standard deviation) in each channel and, where there are shifts, of their size, `shift`.
+
+        >>> import shapeclust as sc
+        >>> X = {"a": [0, 2], "b": [1, 3], "c": [2, 4], "d": [50, 10]}
+        >>> summary = sc.kmedoids(X, 2, sc.Euclidean(normalize=None)).summary(X)
+        >>> summary[["size", "typical", "level", "amplitude"]]
+           size typical  level  amplitude
+        0     3       b    2.0        1.0
+        1     1       d   30.0       20.0
+        """
+        return summary_of(self, X, control(n_threads, progress))
+
+    def refit(
+        self,
+        X: Any,
+        *,
+        sample_weight: Any = None,
+        n_threads: int | None = None,
+        progress: bool | None = None,
+    ) -> Self:
+        """A new fit of other series by the same method and options, numbered as this one is.
+
+        It starts from this fit's centres where the method has them. Otherwise each new cluster
+        takes the number that this fit predicts for its members, as far as that is possible.
+
+        Args:
+            sample_weight: For the new series. Those of this fit are not used again.
+
+        >>> import shapeclust as sc
+        >>> result = sc.hierarchical([[0], [1], [10], [11]], 2, sc.Euclidean(normalize=None))
+        >>> result.refit([[12], [13], [2], [3]]).labels
+        array([1, 1, 0, 0])
+        """
+        if self.metric == PRECOMPUTED:
+            raise ValueError(
+                "refit needs series, to compare new clusters with old ones, and a fit with "
+                'metric="precomputed" has only their distances. Fit the new matrix afresh.'
+            )
+        if sample_weight is not None and "sample_weight" not in self.params:
+            raise TypeError(f"sample_weight: a {type(self).__name__} takes no weights.")
+        changed = {"sample_weight": sample_weight, "n_threads": n_threads, "progress": progress}
+        result: Self = self._method.refit(self, X, {**self.params, **changed})
+        return result
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result to one `.npz` file at `path`, atomically. `shapeclust.load` reads it.
@@ -171,6 +273,43 @@ class Result(Labelled):
     def _model(self) -> _core.Model:
         """What `predict` runs."""
         return self._centres_model
+
+    def _predict(self, series: SeriesSet, how: Control) -> NDArray[np.int64]:
+        return self._model.predict(series, how)
+
+    def _findings(self, X: Any, how: Control) -> Findings:
+        """The columns of `report`, as arrays."""
+        return examine(self, X, how)
+
+    def _to_centres(self, series: SeriesSet, how: Control) -> NDArray[np.float64]:
+        """The distance from each series to each cluster's centre, be that a series or not."""
+        model = self._model if self._centres is None else self._centres_model
+        return model.transform(series, how)
+
+    def _to_own_centres(
+        self, series: SeriesSet, labels: NDArray[np.int64], how: Control
+    ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """Each series' distance to the centre that its label names, and its shift."""
+        assert self._centres is not None
+        return self._centres.measure(series, labels, self.metric, how)
+
+    @property
+    def _training_distances(self) -> NDArray[np.float64] | None:
+        """From each training series to its own centre, if the result has them."""
+        return None
+
+    @cached_property
+    def _limits(self) -> NDArray[np.float64] | None:
+        """For each cluster, the distance above which a series is unusual."""
+        if (distances := self._training_distances) is None:
+            return None
+        labels, weights = np.asarray(self.labels), _plain(self.params.get("sample_weight"))
+        limits = limits_of(labels, distances, weights, len(self.sizes))
+        # Among copies of one shape the limit is 0, and rounding alone must not exceed it.
+        centres, unit = self._centres, 1.0
+        if centres is not None and not self.metric.is_half_squared:
+            unit = centres.spread(self.metric)
+        return limits + _ROUNDING * np.maximum(limits, unit)
 
     @cached_property
     def _centres_model(self) -> _core.Model:
@@ -210,6 +349,9 @@ class Result(Labelled):
     def _blocks(self, X: Any, how: Control) -> Iterator[SeriesSet]:
         if self.metric == PRECOMPUTED:
             return iter([self._read(X, how)])
+        # Other reading options may drop series or cut them up, which takes the whole array.
+        if is_lazy(X) and not hasattr(X, "dims") and X.ndim > 1 and not self.layout.options:
+            return _lazy_blocks(X, self.layout)
         return read_blocks(X, "X", self.layout)
 
     def _in_blocks(
@@ -237,6 +379,16 @@ class Result(Labelled):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(self._facts())})"
+
+
+def _lazy_blocks(X: Any, like: Layout) -> Iterator[SeriesSet]:
+    """The series of a Dask array, a few whole chunks of rows at a time."""
+    X = X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X
+    first, least = 0, _MOST_COPIED // max(1, math.prod(X.shape[1:]))
+    for end in accumulate(X.chunks[0]):
+        if end - first > least or (end == len(X) and (end > first or not end)):
+            yield read_rows(X[first:end].compute(), first, "X", like)
+            first = end
 
 
 def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -294,6 +446,10 @@ class PartitionResult(Result):
         series = self._read(X)
         aligned = self._centres_model.align(series, control(n_threads, progress))
         return series.layout.shaped(aligned, len(series))
+
+    @property
+    def _training_distances(self) -> NDArray[np.float64]:
+        return np.asarray(self.distances)
 
     def _costs(self, distances: NDArray[np.float64]) -> NDArray[np.float64]:
         """What series at these distances add to the inertia."""

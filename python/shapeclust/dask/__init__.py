@@ -8,6 +8,7 @@ The loop is that of the local fit. It runs on the client, and sends each pass to
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -97,7 +98,7 @@ def kshape_fd(
             layout=layout,
             metric=KShape.metric_from(params),
             params={**params, "sample_weight": None},
-            _method=KShape,
+            _method=_KShapeOnDask,
         )
         records = joined(blocks.assign(unlabelled), len(X))
     warn_of_missing_clusters(fit["sizes"])
@@ -108,6 +109,22 @@ def kshape_fd(
     as_read = columns.pop("weights", None)
     params["sample_weight"] = as_read if isinstance(weights, da.Array) else weights
     return replace(unlabelled, params=params, **columns)
+
+
+class _KShapeOnDask(KShape):
+    @classmethod
+    def refit(cls, old: KShapeResult, X: Any, given: Mapping[str, Any]) -> KShapeResult:
+        """A Dask array is fitted on the current client, and any other input locally."""
+        if not isinstance(X, da.Array):
+            return KShape.refit(old, X, given)
+        read_lazily(X, old.layout)
+        options = {name: value for name, value in given.items() if name != "n_threads"}
+        options["init"] = old.centroids
+        return kshape_fd(X, **options)
+
+    @classmethod
+    def portable(cls) -> type[KShape]:
+        return KShape
 
 
 def predict(result: Result, X: da.Array) -> da.Array:

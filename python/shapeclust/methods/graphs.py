@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust import _core
-from shapeclust.methods.method import Method
-from shapeclust.methods.nearest_member import NearestMemberResult, support_of
-from shapeclust.options import control
+from shapeclust.methods.nearest_member import NearestMemberMethod, NearestMemberResult, support_of
+from shapeclust.options import Control
 from shapeclust.results import Centres
 from shapeclust.series import SeriesSet
 from shapeclust.storage import rules
@@ -33,14 +32,18 @@ class GraphResult(NearestMemberResult):
     _rule: NDArray[np.float64] | None
     """The weight of each view's vote, or a row of regression coefficients for each cluster. Without
     either, as in a file of format 1, a series gets the label of the nearest one in the sample."""
+    _distances: NDArray[np.float64] | None
+    """From each training series to its representative. A file of format 1 has none."""
 
-    def predict(
-        self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
-    ) -> NDArray[np.int64]:
-        """The labels of new series. On the training data they are `labels`."""
+    def _predict(self, series: SeriesSet, how: Control) -> NDArray[np.int64]:
         if self._rule is None:
-            return super().predict(X, n_threads=n_threads, progress=progress)
-        return self._in_blocks(self._model.predict, X, control(n_threads, progress))
+            return super()._predict(series, how)
+        found = self._model.predict(series, how)
+        return found if self._numbers is None else np.append(self._numbers, -1)[found]
+
+    @property
+    def _training_distances(self) -> NDArray[np.float64] | None:
+        return self._distances
 
     @property
     @abstractmethod
@@ -56,6 +59,8 @@ class GraphResult(NearestMemberResult):
         if self._rule is None:
             return self._model_of(Centres("member", self._support, self.support_indices))
         labels, seed = self.labels[self.support_indices], self.params["seed"]
+        if self._numbers is not None:
+            labels = np.append(np.argsort(self._numbers), -1)[labels]
         return _core.consensus_model(self._support, labels, self._recipe, self._rule, seed)
 
     @classmethod
@@ -65,25 +70,31 @@ class GraphResult(NearestMemberResult):
             rising = in_range and len(rows) and (np.diff(rows) > 0).all()
             return bool(rising and np.isin(fit.representatives[fit.sizes > 0], rows).all())
 
+        is_order = rules.bounded("int64", [fit.k], low=0, high=fit.k - 1)
         yield "representatives", rules.members(fit)
         yield "support_indices", is_sample
         yield "_support", rules.series(size := len(fit.support_indices))
         votes = rules.bounded("float64", [None], low=0, high=1)
         coefficients = rules.bounded("float64", [None, size], low=-size, high=size)
         yield "_rule", rules.optional(votes, coefficients)
+        yield "_numbers", rules.optional(lambda order: is_order(order) and len(set(order)) == fit.k)
+        yield "_distances", rules.optional(rules.bounded("float64", [fit.n], low=0))
 
 
 _Fit = TypeVar("_Fit", bound=GraphResult)
 
 
-class GraphMethod(Method[_Fit]):
+class GraphMethod(NearestMemberMethod[_Fit]):
     def _cut_graphs(self, recipe: Any, params: dict[str, Any]) -> dict[str, Any]:
         fit = _core.consensus(self.series, self.prepared, recipe, params, self.control)
         missing = params["n_clusters"] - len(fit["representatives"])
         # If all series are constant, none is drawn. Nothing is nearest to the first.
         rows = fit["support_indices"] if len(fit["support_indices"]) else np.zeros(1, np.int64)
+        central = np.pad(fit["representatives"], (0, missing), constant_values=-1)
+        centres = Centres("representative", self.series[central], central)
         return fit | {
-            "representatives": np.pad(fit["representatives"], (0, missing), constant_values=-1),
+            "representatives": central,
+            "_distances": centres.measure(self.series, fit["labels"], self.metric, self.control)[0],
             "support_indices": rows,
             "_support": support_of(self.series[rows]),
         }

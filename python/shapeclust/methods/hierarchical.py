@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from shapeclust import _core
 from shapeclust.extras import requires
-from shapeclust.methods.method import Method, Options, checked_count, sizes_of
-from shapeclust.methods.nearest_member import NearestMemberResult, support_of
+from shapeclust.methods.medoid_runs import MedoidRuns
+from shapeclust.methods.method import Options, checked_count, sizes_of
+from shapeclust.methods.nearest_member import NearestMemberMethod, NearestMemberResult, support_of
 from shapeclust.metrics import (
     PRECOMPUTED,
     Metric,
@@ -27,6 +28,9 @@ from shapeclust.options import (
     seed_of,
 )
 from shapeclust.storage import rules
+
+_MOST_CLUSTERS = 1 << 20
+"""No tree can have this many leaves, so a greater label in a file is damage."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -41,6 +45,8 @@ class HierarchicalResult(NearestMemberResult):
     linkage: NDArray[np.float64]
     _medoids: NDArray[np.int64]
     """For each merge, the leaf with the least sum of distances to the others below it."""
+    _to_medoids: NDArray[np.float64]
+    """The distances from those leaves to the others below them, as `MedoidRuns` lays them out."""
 
     def cut(
         self, n_clusters: int | None = None, *, distance: float | None = None
@@ -55,7 +61,22 @@ class HierarchicalResult(NearestMemberResult):
         where = _where_to_cut(n_clusters, distance, len(self.labels))
         fields = _cut(self.linkage, self._medoids, self.labels >= 0, **where)
         sizes = sizes_of(fields["labels"], len(fields["representatives"]))
-        return replace(self, **fields, sizes=sizes, params={**self.params, **where})
+        result = replace(self, **fields, sizes=sizes, params={**self.params, **where})
+        # The cut that `refit` numbered keeps its numbers, if they fit the count asked for.
+        if (numbers := self._numbers) is not None and len(numbers) == len(sizes):
+            k = max(len(sizes), int(numbers.max()) + 1)
+            if n_clusters in (None, k):
+                return result._renumbered(numbers, k)
+        return result
+
+    @property
+    def _training_distances(self) -> NDArray[np.float64]:
+        is_leaf = self.labels >= 0
+        distances, leaf_of = np.zeros(len(is_leaf)), np.cumsum(is_leaf) - 1
+        medoids = leaf_of[self.representatives[self.labels[is_leaf]]]
+        runs = MedoidRuns(self.linkage, self._medoids)
+        distances[is_leaf] = runs.look_up(self._to_medoids, medoids)
+        return distances
 
     @classmethod
     def _stored(cls, fit: rules.Stored) -> Iterator[tuple[str, rules.Rule]]:
@@ -67,9 +88,13 @@ class HierarchicalResult(NearestMemberResult):
         is_tree = are_older and np.array_equal(np.sort(children, None), np.arange(2 * n_merges))
         rules.require(is_tree, "linkage")
         yield "_medoids", rules.bounded("int64", [n_merges], low=0, high=n_merges)
+        size = MedoidRuns(fit.linkage, fit._medoids).size
+        yield "_to_medoids", rules.bounded("float64", [size], low=0)
+        in_range = rules.bounded("int64", [None], low=0, high=_MOST_CLUSTERS)
+        yield "_numbers", rules.optional(lambda new: in_range(new) and len(set(new)) == len(new))
 
 
-class Hierarchical(Method[HierarchicalResult]):
+class Hierarchical(NearestMemberMethod[HierarchicalResult]):
     name = "hierarchical"
     result = HierarchicalResult
     options: ClassVar[Options] = {
@@ -102,7 +127,7 @@ class Hierarchical(Method[HierarchicalResult]):
         is_leaf = (
             np.ones(len(series), bool) if is_matrix else _core.have_shape(series, metric, quietly)
         )
-        merges, medoids = np.empty((0, 4)), np.empty(0, np.int64)
+        merges, medoids, to_medoids = np.empty((0, 4)), np.empty(0, np.int64), np.empty(0)
         if is_leaf.sum() > 1:
             distances = _core.condensed_matrix(
                 series if is_leaf.all() else series[is_leaf], metric, self.control
@@ -118,8 +143,10 @@ class Hierarchical(Method[HierarchicalResult]):
             if takes_root:
                 np.square(distances, out=distances)
             medoids = _core.merge_medoids(distances, merges[:, :2].astype(np.int64), quietly)
+            to_medoids = unit * MedoidRuns(merges, medoids).gather(distances)
         support = None if is_matrix else support_of(series)
-        return is_leaf, {"linkage": merges, "_medoids": medoids, "_support": support}
+        tree = {"linkage": merges, "_medoids": medoids, "_to_medoids": to_medoids}
+        return is_leaf, tree | {"_support": support}
 
 
 def _safe_unit(distances: NDArray[np.float64]) -> float:

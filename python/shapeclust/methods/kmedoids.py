@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -19,6 +19,7 @@ from shapeclust.metrics import (
     Metric,
     metric_of,
 )
+from shapeclust.numbering import matching_numbers
 from shapeclust.options import (
     count,
     optional,
@@ -68,6 +69,16 @@ class KMedoids(Method[KMedoidsResult]):
         fit = _core.kmedoids(series, self.prepared, self.metric, params, self.weights, self.control)
         has_series = self.metric != PRECOMPUTED
         return fit | {"medoids": series[fit["medoid_indices"]].to_numpy() if has_series else None}
+
+    def _refit(self, old: KMedoidsResult) -> KMedoidsResult:
+        new, k = super()._refit(old), len(old.sizes)
+        order = np.argsort(matching_numbers(new.labels, old._predict(self.series, self.control), k))
+        assert new.medoids is not None
+        new = replace(new, medoid_indices=new.medoid_indices[order], medoids=new.medoids[order])
+        # Of equally near medoids the first wins, so their new order may move a series.
+        labels, distances, shifts = new._model.assign(self.series, self.control)
+        sizes = np.bincount(labels + 1, minlength=k + 1)[1:]
+        return replace(new, labels=labels, distances=distances, shifts=shifts, sizes=sizes)
 
 
 class SbdKMedoids(KMedoids):

@@ -14,7 +14,7 @@ from shapeclust import _core
 from shapeclust.diagnosis import warn_of_missing_clusters
 from shapeclust.distances import read_set
 from shapeclust.matrices import refuse_distances
-from shapeclust.metrics import PRECOMPUTED, Metric
+from shapeclust.metrics import PRECOMPUTED, Metric, ScaledMetric
 from shapeclust.options import Check, control, count, seed_of, whole
 from shapeclust.results import Result
 from shapeclust.series import SeriesSet
@@ -63,6 +63,37 @@ class Method(ABC, Generic[_Fit]):
         return cls(arguments["X"], arguments).fit(arguments["n_clusters"], arguments["seed"])
 
     @classmethod
+    def refit(cls, old: _Fit, X: Any, given: Mapping[str, Any]) -> _Fit:
+        """A fit of `X` whose clusters have the numbers of those of `old`."""
+        series = old._read(X)
+        # If the two sets cannot be compared, the error names X and not a start made from `old`.
+        old._predict(series[:1], (1, False))
+        return cls(series, {**given, **cls._start(old, series, given)})._refit(old)
+
+    @classmethod
+    def _start(cls, old: _Fit, series: SeriesSet, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The options under which cluster `j` continues cluster `j` of `old`."""
+        centres = old._centres
+        if "init" not in cls.options:
+            return {}
+        how = control(given["n_threads"], given["progress"])
+        if centres is None:
+            return {"init": old._predict(series, how).clip(min=0)}
+        assert centres.series is not None
+        weights = checked_weights(given["sample_weight"], series)
+        metric = cls.metric_from(given)._learn(series, weights, how)
+        return {"init": _in_units_of(metric, centres.series, old.metric)}
+
+    def _refit(self, old: _Fit) -> _Fit:
+        """A method that takes no `init` must match its clusters to the old ones here."""
+        return self.fit(old.params["n_clusters"], old.params["seed"])
+
+    @classmethod
+    def portable(cls) -> type[Method[_Fit]]:
+        """What a pickle names in its place, if this class needs an extra to be imported."""
+        return cls
+
+    @classmethod
     def checked(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         return {
             name: given[name] if check is None else check(name, given[name])
@@ -99,6 +130,19 @@ class Method(ABC, Generic[_Fit]):
         )
         FITTED.get([]).append((result, self.series))
         return result
+
+
+def _in_units_of(metric: Metric, centroids: SeriesSet, old: Metric) -> SeriesSet:
+    """Centroids under the channel scales that `old` has learnt, moved to those of `metric`."""
+    if not (isinstance(metric, ScaledMetric) and isinstance(old, ScaledMetric)):
+        return centroids
+    if metric.scales is None or old.scales is None:
+        return centroids
+    (means, deviations), (old_means, old_deviations) = np.transpose(
+        [metric.scales, old.scales], (0, 2, 1)
+    )
+    offsets = (old_means - means) / deviations * (metric.channel_weights or 1)
+    return centroids.with_values(centroids.values * (old_deviations / deviations) + offsets)
 
 
 def checked_count(n_clusters: Any, n_series: int) -> int:

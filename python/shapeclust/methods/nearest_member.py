@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust import _core
-from shapeclust.metrics import (
-    PRECOMPUTED,
-)
-from shapeclust.options import (
-    Control,
-)
+from shapeclust.methods.method import Method
+from shapeclust.metrics import PRECOMPUTED
+from shapeclust.numbering import matching_numbers
+from shapeclust.options import Control
 from shapeclust.results import Centres, Result
 from shapeclust.series import SeriesSet
 from shapeclust.storage import rules
@@ -33,11 +31,11 @@ class NearestMemberResult(Result):
 
     representatives: NDArray[np.int64]
     _support: SeriesSet | None
+    _numbers: NDArray[np.int64] | None = None
+    """After `refit`, the number given to each cluster, in the order in which they were found."""
 
-    def predict(
-        self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
-    ) -> NDArray[np.int64]:
-        nearest = super().predict(X, n_threads=n_threads, progress=progress)
+    def _predict(self, series: SeriesSet, how: Control) -> NDArray[np.int64]:
+        nearest = self._model.predict(series, how)
         return np.where(nearest >= 0, self.labels[self._support_rows[nearest]], -1)
 
     @property
@@ -59,6 +57,15 @@ class NearestMemberResult(Result):
             "representative", None if self._support is None else self._support[kept], rows
         )
 
+    def _renumbered(self, numbers: NDArray[np.int64], k: int) -> Self:
+        """The result with cluster `j` called `numbers[j]`, among `k` clusters."""
+        sizes, representatives = np.zeros(k, np.int64), np.full(k, -1)
+        sizes[numbers], representatives[numbers] = self.sizes, self.representatives
+        labels = np.append(numbers, -1)[self.labels]
+        return replace(
+            self, labels=labels, sizes=sizes, representatives=representatives, _numbers=numbers
+        )
+
     def _to_clusters(self, series: SeriesSet, how: Control) -> NDArray[np.float64]:
         """The distance from each series to the nearest kept member of each cluster."""
         distances = np.full(
@@ -75,6 +82,20 @@ class NearestMemberResult(Result):
         yield from super()._stored(fit)
         yield "representatives", rules.members(fit)
         yield "_support", rules.nothing if fit.metric == PRECOMPUTED else rules.series(fit.n)
+
+
+_Fit = TypeVar("_Fit", bound=NearestMemberResult)
+
+
+class NearestMemberMethod(Method[_Fit]):
+    """A method that has no centres to start from."""
+
+    def _refit(self, old: _Fit) -> _Fit:
+        new = super()._refit(old)
+        # A tree that is cut at a height may give more or fewer clusters than before.
+        k = max(len(old.sizes), len(new.sizes))
+        numbers = matching_numbers(new.labels, old._predict(self.series, self.control), k)
+        return new._renumbered(numbers[: len(new.sizes)], k)
 
 
 def support_of(series: SeriesSet) -> SeriesSet:
