@@ -35,9 +35,10 @@ def drop(series: SeriesSet, reasons: Mapping[int, str]) -> SeriesSet:
 def with_starts(pieces: SeriesSet, starts: Sequence[Any]) -> SeriesSet:
     """Add to the id of each piece where it starts."""
     names = () if pieces.ids is None else pieces.layout.id_names or ("id",)
-    if names:
-        keys = _keys(pieces) if len(names) > 1 else zip(_keys(pieces))
-        starts = [(*key, start) for key, start in zip(keys, starts, strict=True)]
+    if len(names) > 1:
+        starts = [(*key, start) for key, start in zip(_keys(pieces), starts, strict=True)]
+    elif names:
+        starts = list(zip(_keys(pieces), starts, strict=True))
     layout = replace(pieces.layout, id_names=(*names, "start"))
     return pieces.replace(ids=as_ids(starts), layout=layout)
 

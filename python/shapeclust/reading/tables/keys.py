@@ -140,7 +140,8 @@ def _used(codes: Codes, categories: list[Any]) -> tuple[Codes, list[Any]]:
 
 def _ranked(numbers: NDArray[np.intp]) -> tuple[NDArray[np.intp], Codes]:
     """`np.unique` with its inverse, without sorting where the numbers are small."""
-    if numbers.max() > 2 * len(numbers):
+    if (top := int(numbers.max())) > 2 * len(numbers):
         return np.unique(numbers, return_inverse=True)
-    present = np.bincount(numbers) > 0
+    present = np.zeros(top + 1, dtype=bool)
+    present[numbers] = True
     return np.flatnonzero(present), (np.cumsum(present) - 1)[numbers]

@@ -58,7 +58,9 @@ def read_times(table: Table, name: Any) -> tuple[Ticks, Clock]:
         integers = column.dtype in (nw.Int64, nw.UInt64) and not column.null_count()
         times = table.numbers(name) if name in table.numeric and not integers else column.to_numpy()
         if times.dtype != object:
-            if column.null_count() or (times.dtype.kind == "f" and not np.isfinite(times).all()):
+            # NaT is the least of integers, and those are faster to search than times.
+            least = times.view(np.int64).min().view(times.dtype) if times.dtype.kind in "Mm" else 0
+            if np.isnan(least) or (times.dtype.kind == "f" and not np.isfinite(times).all()):
                 raise no_key_error(table, name, ~np.isfinite(times))
             return _typed(times, column)
     # Python takes the two halves of a repeated hour for equal, so such times are not factorised.

@@ -88,7 +88,7 @@ def in_order(
 ) -> Readings:
     """Sort rows, of which `codes` gives the series."""
     n_series = int(codes.max()) + 1 if ids is None else len(ids)
-    by_series = (codes[1:] >= codes[:-1]).all()
+    by_series = codes[0] == 0 and (codes[1:] >= codes[:-1]).all()
     if by_series:
         offsets = np.searchsorted(codes, np.arange(n_series + 1))
     else:

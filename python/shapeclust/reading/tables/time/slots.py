@@ -91,31 +91,31 @@ def _skips(
 def _gathered(readings: Readings, cells: Slots, n_cells: int, options: Options) -> Values:
     """The mean or sum of the readings in each cell, leaving out nulls; NaN where there is none."""
     gathered = np.full((n_cells, readings.series.layout.n_channels), np.nan)
-    gathered[cells] = readings.series.values
     if (cells[1:] > cells[:-1]).all():
+        gathered[cells] = readings.series.values
         return gathered
-    shared = np.flatnonzero((np.bincount(cells) > 1)[cells])
     for result, channel in zip(gathered.T, _ties_by_value(readings).T, strict=True):
-        rows = shared[~np.isnan(channel[shared])]
-        rows = rows[np.argsort(cells[rows], kind="stable")]
-        values = channel[rows].astype(np.float64) + 0.0  # -0.0 and 0.0 tie, but differ in a bit.
-        groups = np.flatnonzero(np.diff(cells[rows], prepend=-1))
-        counts = np.diff(groups, append=len(rows))
-        if options.gaps == "zero" and options.step and not options.aggregate and (counts > 1).any():
-            problem = readings.has(rows[groups[counts.argmax()]], "several readings in a step")
+        known = ~np.isnan(channel)
+        values, where = (channel, cells) if known.all() else (channel[known], cells[known])
+        values, counts = values.astype(np.float64, copy=False), np.bincount(where, None, n_cells)
+        if options.gaps == "zero" and options.step and not options.aggregate and counts.max() > 1:
+            problem = readings.has(int((counts[cells] > 1).argmax()), "several readings in a step")
             raise ReadingError(
                 f"{problem}. Where an absent row is a zero, the mean of the rows is seldom meant.",
                 Advice("to total the readings in each step", {"aggregate": "sum"}),
                 Advice("to average the readings in each step", {"aggregate": "mean"}),
             )
-        scale = 2.0**64 if np.abs(values).max(initial=0) > 1e280 else 1.0  # Lest the sum overflow.
-        sums = np.add.reduceat(values / scale, groups)
-        with np.errstate(over="ignore"):
-            if options.aggregate == "sum":
-                result[cells[rows[groups]]] = sums * scale
-            else:  # The mean of equal values must be that value, not one that is a rounding away.
-                extremes = np.minimum.reduceat(values, groups), np.maximum.reduceat(values, groups)
-                result[cells[rows[groups]]] = np.clip(sums / counts * scale, *extremes)
+        totals = np.bincount(where, values, n_cells)
+        if options.aggregate != "sum":
+            totals = totals / counts.clip(min=1)
+            if not np.isfinite(totals).all():  # The sums overflowed.
+                totals = np.bincount(where, values / counts[where], n_cells)
+            # The mean of equal values must be that value, not one that is a rounding away.
+            least, most = np.full(n_cells, np.inf), np.full(n_cells, -np.inf)
+            np.minimum.at(least, where, values)
+            np.maximum.at(most, where, values)
+            totals = totals.clip(least, most) + 0.0  # -0.0 and 0.0 tie, but differ in a bit.
+        np.copyto(result, totals, where=counts > 0)
     return gathered
 
 
