@@ -1,8 +1,10 @@
 """What the figures hold, and the lazy import of the modules that need an extra."""
 
+import io
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -11,39 +13,34 @@ import pandas as pd
 import pytest
 import shapeclust as sc
 from conftest import assert_close, noise, planted, ragged, walks
+from matplotlib.figure import Figure
 from matplotlib.text import Text
+from pictures import lines, texts, ticks, without_a_screen  # noqa: F401
 
+ODD = r"$\no{ a_b %$"
 X, KINDS = planted(30, 3, 40)
-METHODS = [sc.kshape_fd, sc.sbd_kmedoids, sc.kernel_kmeans_fd, sc.sbd_spectral]
-
-
-@pytest.fixture(autouse=True)
-def without_a_screen():
-    mpl.use("agg")
-    yield
-    plt.close("all")
-
-
-def lines(axes):
-    """The members of a panel and then, if it has one, its centre: each as `(step, value)` rows."""
-    return [collection.get_segments() for collection in axes.collections]
-
-
-def texts(figure):
-    figure.canvas.draw()
-    return [text.get_text() for text in figure.findobj(Text)]
+METHODS = [
+    sc.kshape_fd, sc.sbd_kmedoids, sc.kernel_kmeans_fd, sc.sbd_spectral, sc.consensus, sc.kmeans,
+    sc.hierarchical, partial(sc.consensus, normalize="channel"), partial(sc.kmedoids, metric="gak"),
+    partial(sc.kmeans, metric=sc.SoftDTW(normalize="center"), n_init=1),
+    partial(sc.kmedoids, metric=sc.MSM(radius=3, normalize="channel", channel_weights=[2, 1])),
+]  # fmt: skip
 
 
 @pytest.mark.parametrize("fit", METHODS)
 def test_each_cluster_has_a_panel_with_its_size_and_members(fit):
     data = ragged(planted(30, 3, 40, 2)[0], 0.9)
     result = fit(data, 3)
-    figure = sc.plot.clusters(result, data)
-    for axes, size in zip(figure.axes, result.sizes, strict=True):
+    for axes, size in zip(sc.plot.clusters(result, data).axes, result.sizes, strict=True):
         assert axes.get_title("right") == f"{size} series"
-        centre = [] if fit is sc.kernel_kmeans_fd else [2]
-        assert [len(each) for each in lines(axes)] == [2 * size, *centre]
+        assert [len(each) for each in lines(axes)] == [2 * size, 2]
+    new = ragged(planted(12, 3, 40, 2)[0], 0.8)
+    sizes = np.bincount(result.predict(new), minlength=3)
+    figure = sc.plot.clusters(result, new, "data")
+    assert [len(lines(axes)[0]) for axes in figure.axes] == list(2 * sizes)
     assert "channel 1" in texts(figure)
+    assert len(sc.plot.profiles(result, new).axes[0].collections) == 3 * np.count_nonzero(sizes)
+    assert len(sc.plot.silhouettes(result, data).axes[0].patches) == 3
 
 
 @pytest.mark.parametrize("options", [{}, {"max_shift": 2}, {"circular": True}])
@@ -62,7 +59,7 @@ def test_a_spectral_clusters_centre_is_its_representative():
     result = sc.sbd_spectral(X, 3)
     for axes, index in zip(sc.plot.clusters(result, X).axes, result.representatives, strict=True):
         assert_close(lines(axes)[1][0][:, 1], sc.z_normalize(X)[index])
-        assert axes.texts[0].get_text() == f"centre: series {index}"
+        assert axes.texts[0].get_text().startswith(f"centre: series {index}\n")
 
 
 @pytest.mark.parametrize("fit", [sc.kshape_fd, sc.sbd_kmedoids])
@@ -83,9 +80,9 @@ def test_days_are_drawn_by_the_clock_and_named_by_their_date():
     days = sc.as_series(table, id="meter", time="at", value="kwh", period="1d")
     result = sc.sbd_kmedoids(days, 1)
     figure = sc.plot.clusters(result, days)
-    assert list(figure.axes[0].get_xticks()) == [0, 12, 24, 36]
+    assert ticks(figure.axes[0].xaxis)["18:00"] == lines(figure.axes[0])[1][0][36, 0]
     caption = f"centre: 007, 2024-07-0{result.medoid_indices[0] + 1}"
-    assert {"18:00", "kwh (z-score)", caption} <= set(texts(figure))
+    assert {"kwh (z-score)", caption} <= set("\n".join(texts(figure)).splitlines())
 
 
 def test_what_is_drawn_is_bounded_and_keeps_the_extremes():
@@ -107,37 +104,259 @@ def test_constant_series_and_empty_clusters_are_told(fit, n_shaped):
     assert found.count("empty") == 3 - n_shaped
 
 
-def test_ids_and_column_names_are_plain_text():
-    name = r"$\nonsense{ a_b %$"
-    data = {f"${i}^^$": pd.DataFrame({name: x, "b": -x}) for i, x in enumerate(X)}
-    result = sc.sbd_kmedoids(data, 3)
-    assert name in texts(sc.plot.clusters(result, data))
-    assert name in texts(sc.plot.alignment(*list(data.values())[:2]))
-    with mpl.rc_context({"text.usetex": True}):
-        figure = sc.plot.clusters(result, data)
-    theirs = [text for text in figure.findobj(Text) if "^^" in (s := text.get_text()) or s == name]
-    assert len(theirs) >= 4
-    assert not any(text.get_usetex() for text in theirs)
+def every_plot(names):
+    at = pd.date_range("2024-01-01", periods=5 * 24, freq="h")
+    table = pd.DataFrame(
+        {"id": "$a^^$", "at": at, ODD: noise(len(at)), "b": noise(len(at), seed=1)}
+    )
+    table = pd.concat([table, table.assign(id="$b^^$", b=table[ODD] ** 2)])
+    days = sc.as_series(table, id="id", time="at", value=[ODD, "b"], period="1d")
+    result, plot = sc.hierarchical(days, 2), sc.plot
+    for draw in (
+        plot.clusters,
+        plot.profiles,
+        plot.calendar,
+        plot.timeline,
+        plot.dendrogram,
+        plot.silhouettes,
+    ):
+        yield partial(draw, result, days, names=names)
+    yield partial(plot.alignment, days[[0]], days[[1]], "dtw", names=names)
+
+
+def test_ids_names_and_column_names_are_plain_text():
+    for draw in every_plot(["_$^^$", "b"]):
+        assert any("_$^^$" in text for text in texts(draw()))
+        with mpl.rc_context({"text.usetex": True}):
+            theirs = [text for text in draw().findobj(Text) if "$" in text.get_text()]
+        assert not any(text.get_usetex() or text.get_parse_math() for text in theirs)
+
+
+@pytest.mark.filterwarnings("error")
+def test_every_plot_stays_inside_a_callers_figure():
+    for draw in [*every_plot(["a", "b"]), partial(sc.plot.k_selection, sc.choose_k(X, [2, 3]))]:
+        whole = Figure((16, 7), layout="constrained")
+        part = whole.subfigures(1, 2)[1]
+        assert draw(figure=part) is part
+        whole.savefig(io.BytesIO(), dpi=whole.dpi)
+        for box in (axes.get_tightbbox() for axes in part.axes):
+            assert part.bbox.contains(*box.p0)
+            assert part.bbox.contains(*box.p1)
+    assert not plt.get_fignums()
+    with pytest.raises(TypeError, match="subfigures"):
+        sc.plot.clusters(KINDS, X, figure=whole.axes[0])
+
+
+def test_clusters_are_named_by_a_list_a_dict_or_their_labels():
+    def titles(*arguments, **options):
+        return [axes.get_title("left") for axes in sc.plot.clusters(*arguments, X, **options).axes]
+
+    result = sc.kshape_fd(X, 3)
+    assert titles(result, names=["a", "b", "c"]) == ["a", "b", "c"]
+    assert titles(result, names={1: "b"}) == ["Cluster 0", "b", "Cluster 2"]
+    assert titles(np.array(["up", "flat", "down"])[KINDS]) == ["down", "flat", "up"]
+    assert titles(np.array([7, -1, 3])[KINDS], names={7: "a"}) == ["Cluster 3", "a"]
+    for names, problem in [(["a"], "1 names for 3"), ({3: "a"}, "label 3"), ("abc", "a list")]:
+        with pytest.raises((ValueError, TypeError), match=problem):
+            titles(result, names=names)
+
+
+def test_plain_labels_draw_the_series_as_they_are_behind_their_median():
+    labels = pd.Series(KINDS, [f"s{i}" for i in range(30)])
+    data = dict(zip(labels.index, 5 + 3 * X, strict=True))
+    for kind, axes in enumerate(sc.plot.clusters(labels[::-1], data, "data").axes):
+        members, [median] = lines(axes)
+        assert_close(np.array(members)[..., 1], 5 + 3 * X[kind == KINDS])
+        assert_close(median[:, 1], np.median(5 + 3 * X[kind == KINDS], axis=0))
+
+
+def bumps(at):
+    return np.array([100 + 10 * np.exp(-((np.arange(60) - place) ** 2) / 8) for place in at])
+
+
+def test_the_caption_says_how_far_members_were_moved():
+    data = bumps([20, 27, 30, 32, 45])
+    result = sc.sbd_kmedoids(data, 1)
+    [axes] = sc.plot.clusters(result, data, "data").axes
+    assert axes.texts[0].get_text() == "moved: median 3, up to 15 steps"
+    assert [line[line[:, 1].argmax(), 0] for line in lines(axes)[0]] == [30] * 5
+    [axes] = sc.plot.clusters(result, data, "data", align=False).axes
+    assert axes.texts[0].get_text() == ""
+    assert_close(np.array(lines(axes)[0])[..., 1], data)
+
+
+def test_a_metric_that_warps_puts_the_members_peaks_on_the_centres():
+    data = bumps([20, 30, 45])
+    result = sc.kmedoids(data, 1, "dtw")
+    [axes] = sc.plot.clusters(result, data).axes
+    members, [centre] = lines(axes)
+    assert {line[:, 1].argmax() for line in members} == {centre[:, 1].argmax()}
+    assert "warped: median" in axes.texts[0].get_text()
+
+
+def test_profiles_are_the_quartiles_of_the_aligned_members():
+    data = bumps([20, 27, 30, 32, 45]) * np.array([1, 2, 3, 4, 9])[:, None]
+    [axes] = sc.plot.profiles(sc.sbd_kmedoids(data, 1), data).axes
+    median, band = axes.collections
+    assert_close(median.get_segments()[0][30], [30, 330])
+    corners = band.get_paths()[0].vertices
+    assert_close(np.unique(corners[corners[:, 0] == 30, 1]), [220, 440])
+
+
+def test_a_profile_of_unequal_series_ends_where_few_are_left():
+    data = [np.full(length, float(length)) for length in (4, 4, 6, 8, 50)]
+    [median] = sc.plot.profiles([0] * 5, data).axes[0].collections[0].get_segments()
+    assert_close(median[:, 1], [6, 6, 6, 6, 8, 8, 29, 29])
+
+
+def test_each_channel_has_its_own_scale_in_the_datas_units():
+    data = np.stack([np.linspace(0, 1, 11), np.linspace(5000, 3000, 11)], axis=1)[None]
+    [axes] = sc.plot.profiles([0], data).axes
+    marks = zip(axes.get_yticklabels(minor=True), axes.get_yticks(minor=True), strict=True)
+    heights = {label.get_text(): at for label, at in marks}
+    first, second = axes.collections[0].get_segments()
+    assert_close([first[5, 1], second[5, 1]], [heights["0.5"], heights["4000"]])
+
+
+def test_many_profiles_bear_their_labels_and_have_colours_of_their_own():
+    [axes] = sc.plot.profiles(np.arange(50), walks(50, 30)).axes
+    assert len({tuple(each.get_color()[0]) for each in axes.collections}) == 50
+    for label, ([line], text) in enumerate(zip(lines(axes), axes.texts, strict=True)):
+        assert text.get_text() == str(label)
+        assert list(text.get_position()) in line.tolist()
 
 
 def test_dask_arrays_are_drawn_as_their_values():
     import dask.array as da
 
-    result = sc.kshape_fd(X, 3)
-    lazy = replace(result, labels=da.from_array(result.labels, 7))
-    figures = sc.plot.clusters(result, X), sc.plot.clusters(lazy, da.from_array(X, 7))
-    assert_close(*(lines(figure.axes[0])[0] for figure in figures))
+    data = planted(1200, 3, 20)[0]
+    result = sc.kshape_fd(data, 3, n_init=1)
+    lazy = replace(result, labels=da.from_array(result.labels, 500))
+    for given in (data, data[::-1], data[:30]):
+        figures = sc.plot.clusters(result, given), sc.plot.clusters(lazy, da.from_array(given, 500))
+        assert_close(*(lines(figure.axes[0])[0] for figure in figures))
 
 
-def test_other_series_than_those_of_the_fit_are_refused():
-    data = dict(enumerate(X))
-    result = sc.kshape_fd(data, 3)
-    with pytest.raises(ValueError, match="X has 29 series, not 30"):
-        sc.plot.clusters(result, X[1:])
-    with pytest.raises(ValueError, match="series 29 in place of 0"):
-        sc.plot.clusters(result, dict(reversed(data.items())))
+def test_a_large_training_set_is_recognised_and_a_new_one_of_its_size_is_labelled(monkeypatch):
+    data, kinds = planted(3000, 3, 20)
+    result = sc.kshape_fd(data, 3, n_init=1)
+    new = data[np.flatnonzero(kinds == 0).repeat(3)[:3000]]
+    expected = [
+        f"{size:,} series" if size else "empty"
+        for size in np.bincount(result.predict(new), minlength=3)
+    ]
+    assert [axes.get_title("right") for axes in sc.plot.clusters(result, new).axes] == expected
+    asked, predict = [], type(result).predict
+    monkeypatch.setattr(
+        type(result),
+        "predict",
+        lambda fit, X, **how: asked.append(len(X)) or predict(fit, X, **how),
+    )
+    sc.plot.clusters(result, data)
+    assert asked == [1000]
+
+
+def test_what_is_not_a_result_or_has_no_series_is_refused():
     with pytest.raises(TypeError, match=r"\.result_"):
         sc.plot.clusters(sc.estimators.KShape(), X)
+    with pytest.raises(ValueError, match="at most 500 clusters"):
+        sc.plot.clusters(np.arange(501), noise(501, 4))
+    matrix = sc.distance_matrix(X)
+    result = sc.hierarchical(matrix, 3, "precomputed")
+    for draw in (sc.plot.clusters, sc.plot.profiles, sc.plot.timeline, sc.plot.dendrogram):
+        with pytest.raises(ValueError, match="only their distances"):
+            draw(result, matrix)
+    assert len(sc.plot.dendrogram(result).axes[0].get_yticks()) == 30
+
+
+@pytest.mark.parametrize("metric", ["sbd", "dtw", "precomputed"])
+def test_the_bars_are_the_silhouettes_in_falling_order(metric):
+    data = sc.distance_matrix(X) if metric == "precomputed" else X
+    result = sc.kmedoids(data, 3, metric)
+    values = sc.silhouette(data, result.labels, metric)
+    [axes] = sc.plot.silhouettes(result, data).axes
+    for label, bars in enumerate(axes.patches):
+        assert_close(bars.get_data().values, np.sort(values[result.labels == label])[::-1])
+    assert_close(axes.lines[-1].get_xdata()[0], values.mean())
+
+
+def test_sampled_silhouettes_keep_a_rare_cluster_and_the_mean():
+    data, kinds = planted(2400, 2, 16)
+    kinds[:3] = 2
+    [axes] = sc.plot.silhouettes(kinds, data, metric="euclidean").axes
+    assert [len(bars.get_data().values) for bars in axes.patches][2] == 3
+    mean = sc.silhouette(data, kinds, "euclidean").mean()
+    assert axes.lines[-1].get_xdata()[0] == pytest.approx(mean, abs=0.03)
+
+
+def test_the_tree_is_scipys_with_each_series_beside_its_id():
+    from scipy.cluster.hierarchy import dendrogram
+
+    data = {"flat": np.ones(40), **{f"s{i}": x for i, x in enumerate(X)}}
+    result = sc.hierarchical(data, 3)
+    tree, traces = sc.plot.dendrogram(result, data).axes
+    theirs = dendrogram(result.linkage, no_plot=True)
+    assert list(ticks(tree.yaxis)) == [f"s{leaf}" for leaf in theirs["leaves"]]
+    expected = np.stack([theirs["dcoord"], (np.array(theirs["icoord"]) - 5) / 10], axis=-1)
+    assert_close(
+        np.array(tree.collections[0].get_segments()), expected[np.argsort(expected[:, 1, 0])]
+    )
+    for line, leaf in zip(lines(traces)[0], theirs["leaves"], strict=True):
+        assert np.corrcoef(line[:, 1], X[leaf])[0, 1] == pytest.approx(-1)  # Rows count downwards.
+    colours = np.unique(traces.collections[0].get_color(), axis=0, return_inverse=True)[1]
+    assert len(set(zip(colours.ravel(), result.labels[1:][theirs["leaves"]], strict=True))) == 3
+    with pytest.raises(ValueError, match="X has 30 series, not 31"):
+        sc.plot.dendrogram(result, X)
+    with pytest.raises(ValueError, match="has no tree"):
+        sc.plot.dendrogram(sc.kshape_fd(X, 3))
+
+
+def test_a_large_tree_is_cut_short_at_its_representatives():
+    result = sc.hierarchical(X, 3)
+    found = ticks(sc.plot.dendrogram(result, max_leaves=2).axes[0].yaxis)
+    pairs = zip(result.representatives, result.sizes, strict=True)
+    assert set(found) == {f"series {row}  + {size - 1} more" for row, size in pairs}
+
+
+def test_long_ids_keep_what_tells_them_apart():
+    start, end = "/plant/north/line/seven/recordings/of/this/year/", "/vibration_export.csv"
+    data = {f"{start}{i:03}{end}": x for i, x in enumerate(X)}
+    found = ticks(sc.plot.dendrogram(sc.hierarchical(data, 3)).axes[0].yaxis)
+    assert set(found) == {f"…{i:03}{end}" for i in range(30)}
+
+
+@pytest.mark.parametrize("metric", [sc.DTW(), sc.DTW(2, normalize=None), sc.MSM()])
+def test_the_warping_is_the_metrics_path(metric):
+    x, y = walks(1, 41)[0], walks(1, 30, seed=3)[0]
+    _, after, plane = sc.plot.alignment(x, y, metric).axes
+    path = sc.dtw_path(x, y, metric)
+    assert_close(plane.lines[-1].get_xydata(), path)
+    [first], [second] = lines(after)
+    if isinstance(metric, sc.DTW):
+        assert_close(np.linalg.norm(first[:, 1] - second[:, 1]), sc.distance(x, y, metric))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "soft_dtw", "msm", sc.GAK(2.0)])
+def test_an_alignment_states_any_metrics_distance(metric):
+    x, y = planted(2, 2, 30, 2)[0]
+    assert "channel 1" in texts(sc.plot.alignment(x, y, metric))
+    assert (
+        sc.plot.alignment(x, y, metric)
+        .texts[0]
+        .get_text()
+        .endswith(f" {sc.distance(x, y, metric):.3g}")
+    )
+    with pytest.raises(ValueError, match="either metric"):
+        sc.plot.alignment(x, y, metric, max_shift=2)
+
+
+@pytest.mark.parametrize("shared_scale", [False, True])
+def test_the_correlation_follows_the_channels_weights(shared_scale):
+    x, y = planted(2, 2, 30, 3)[0] * [1, 5, 2]
+    metric = sc.SBD(shared_scale=shared_scale, channel_weights=[3, 1, 0])
+    curve, mark = (line.get_xydata() for line in sc.plot.alignment(x, y, metric).axes[2].lines[-2:])
+    assert_close(curve[curve[:, 1].argmax()], mark[0])
+    assert_close(mark[0, 1], 1 - sc.distance(x, y, metric))
 
 
 @pytest.mark.parametrize(
@@ -163,7 +382,10 @@ def test_the_curves_for_choosing_k_are_those_that_exist():
     figure = sc.plot.k_selection(choice)
     scores = [choice.silhouette, choice.stability, choice.inertia]
     np.testing.assert_array_equal([axes.lines[0].get_ydata() for axes in figure.axes], scores)
-    assert "Best silhouette at k = 3" in texts(figure)
+    assert "Suggested k = 3" in texts(figure)
+    last = "It is the last candidate, so try larger ones too."
+    assert last not in texts(figure)
+    assert last in texts(sc.plot.k_selection(sc.choose_k(X, [2, 3])))
     bare = sc.plot.k_selection(sc.choose_k(X, [1], sc.sbd_spectral, n_fits=1))
     assert len(bare.axes) == 1
     assert "No k has a silhouette" in texts(bare)

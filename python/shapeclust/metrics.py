@@ -68,6 +68,8 @@ class Metric:
     name: ClassVar[str]
     has_shifts: ClassVar[bool] = False
     """Whether it moves a series as a whole, and reports by how much."""
+    warps: ClassVar[bool] = False
+    """Whether it matches samples along a warping path, and takes series of any lengths."""
     is_half_squared: ClassVar[bool] = False
     """Whether it behaves like half a squared Euclidean distance, and not like one."""
 
@@ -237,6 +239,7 @@ class DTW(ScaledMetric):
     """
 
     name = "dtw"
+    warps = True
 
     radius: int | None = option(None, optional_whole)
 
@@ -262,6 +265,7 @@ class MSM(ScaledMetric):
     """
 
     name = "msm"
+    warps = True
 
     cost: float = option(1.0, non_negative)
     radius: int | None = option(None, optional_whole)
@@ -286,6 +290,7 @@ class SoftDTW(ScaledMetric):
     """
 
     name = "soft_dtw"
+    warps = True
     is_half_squared = True
 
     gamma: float = option(1.0, positive)

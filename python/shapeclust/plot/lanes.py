@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from shapeclust.extras import requires
-from shapeclust.plot.canvas import (
-    GREY,
-    PLAIN,
-    shortened,
-)
+from shapeclust.plot.canvas import GREY, inches_across, label_axes, name_rows
+from shapeclust.plot.text import CHARACTER, PLAIN, width_of, without_shared_start, wrapped
+from shapeclust.plot.time_axis import TimeAxis
 from shapeclust.series import Layout, Values
 
-with requires("plot"):
-    from matplotlib.axes import Axes
-    from matplotlib.collections import LineCollection
-
-_MOST_POINTS = 600
+MOST_POINTS = 600
 """Of one line: about two for each pixel of a panel."""
+
+_MOST_SCALES = 8
+"""With more channels, a lane is too low for numbers."""
 
 
 class Trace(NamedTuple):
@@ -43,61 +43,96 @@ def moved_by(values: Values, shift: int, circular: bool) -> Trace:
 
 
 class Lanes:
-    """The vertical scale that panels share. Channels get a lane each, the first at the top."""
+    """The vertical scale that panels share. Channels get a lane each, the first at the top.
+
+    Args:
+        whole: Values that must be in view.
+        most: Values of which a few may leave it, so that one spike does not flatten the rest.
+        units: What the values are, if they are not the data's own.
+    """
 
     def __init__(
-        self, layout: Layout, members: list[Trace], centres: list[Trace], *, normalized: bool
+        self, layout: Layout, whole: Sequence[Values], most: Sequence[Values] = (), units: str = ""
     ) -> None:
         self.count = layout.n_channels
         names = layout.channel_names or [f"channel {i}" for i in range(self.count)]
-        self.names = [shortened(name, 24) for name in names]
-        self.label = layout.channel_names and self.names[0] + " (z-score)" * normalized
-        self.height = min(0.55 * self.count, 2 + 0.16 * self.count)
-        self.margin = 0.7 if self.count == 1 else 0.35 + 0.075 * max(map(len, self.names))
+        self.label = f"{names[0]} ({units})" if units else names[0]
+        self.label = self.label if layout.channel_names else units
+        few = self.count <= _MOST_SCALES
+        self.names = [
+            wrapped(name, *(18, 3) if few else (36, 1)) for name in without_shared_start(names, 36)
+        ]
 
-        # Centres are drawn whole, but one member's spike must not flatten everything else.
-        extremes = [trace.values for trace in centres]
-        if members:
-            values = np.concatenate([trace.values for trace in members])
-            extremes.append(np.quantile(values, [0.001, 0.999], axis=0))
+        extremes = list(whole)
+        if len(most):
+            extremes.append(np.quantile(np.concatenate(most), [0.001, 0.999], axis=0))
         spanned = np.concatenate(extremes or [np.zeros((1, self.count))])
-        axis = None if normalized else 0
-        low, high = spanned.min(axis), spanned.max(axis)
+        self._one_scale = units == "z-score"
+        axis = None if self._one_scale else 0
+        low, high = (np.resize(end(spanned, axis), self.count) for end in (np.nanmin, np.nanmax))
         pad = np.where(high > low, 0.08 * (high - low), np.maximum(np.abs(high), 1))
         self.low, self.high = low - pad, high + pad
 
-    def draw(self, axes: Axes, traces: list[Trace], **style: Any) -> None:
-        """Set the limits of the steps first: a long series is thinned within them."""
-        lines, (left, right) = [], map(int, axes.get_xlim())
-        for trace in traces:
-            values, start = (
-                trace.within(left, right + 1) if len(trace.values) > _MOST_POINTS else trace
-            )
-            steps, values = _thinned(values)
-            if self.count > 1:
-                values = (values - self.low) / (self.high - self.low) - np.arange(self.count)
-            lines += [np.column_stack([start + steps, channel]) for channel in values.T]
-        axes.add_collection(LineCollection(lines, joinstyle="round", **style), autolim=False)
+        self._ticks = self._lane_ticks() if few and not self._one_scale else []
+        self._numbers = width_of(text for _, text in self._ticks)
+        self.height = min(0.55 * self.count, 2 + 0.16 * self.count)
+        self.margin = 0.85 if self.count == 1 else 0.45 + self._numbers + width_of(self.names)
+        if self._ticks:
+            self.height = 0.7 * self.count
 
-    def frame(self, axes: Axes, *, labelled: bool) -> None:
+    def heights(self, values: Values) -> Values:
+        """Where values of shape `(..., channels)` lie on the axis."""
         if self.count == 1:
-            axes.set_ylim(self.low.item(), self.high.item())
-        else:
-            axes.set_ylim(1 - self.count, 1)
+            return values
+        in_lane = ((values - self.low) / (self.high - self.low)).clip(0, 1)
+        return np.asarray(in_lane - np.arange(self.count))
+
+    def lines(self, places: NDArray[np.float64], values: Values) -> list[Values]:
+        """A line for each channel."""
+        return [np.column_stack([places, channel]) for channel in self.heights(values).T]
+
+    def draw(self, axes: Axes, traces: Sequence[Trace], time: TimeAxis, **style: Any) -> None:
+        lines = []
+        for values, start in traces:
+            steps, values = thinned(values)
+            lines += self.lines(time.at(start + steps), values)
+        add_lines(axes, lines, **style)
+
+    def frame(self, axes: Axes, *, labelled: bool = True) -> None:
+        axes.set_ylim((self.low[0], self.high[0]) if self.count == 1 else (1 - self.count, 1))
         if not labelled:
-            axes.set_yticks([])
-        elif self.count > 1:
-            axes.set_yticks(0.5 - np.arange(self.count), self.names, **PLAIN)
-            axes.tick_params(axis="y", length=0)
-        elif self.label:
-            axes.set_ylabel(self.label, size=9, color=GREY, **PLAIN)
-        axes.spines["left"].set_visible(labelled and self.count == 1)
+            name_rows(axes, [], [])
+        elif self.count == 1:
+            label_axes(axes, y=wrapped(self.label, int(inches_across(axes)[1] / CHARACTER), 2))
+        else:
+            name_rows(axes, 0.5 - np.arange(self.count), self.names)
+            if self._ticks:
+                axes.yaxis.remove_overlapping_locs = False
+                at, texts = zip(*self._ticks, strict=True)
+                axes.set_yticks(at, texts, minor=True, size=7, **PLAIN)
+                axes.tick_params(axis="y", pad=8 + 72 * self._numbers, labelcolor="black")
+        if self.count > 1 and self._ticks:
+            for lane in range(self.count - 1):
+                axes.axhline(-lane, color=GREY, linewidth=0.4, alpha=0.5)
+
+    def _lane_ticks(self) -> list[tuple[float, str]]:
+        ticks = []
+        for lane, (low, high) in enumerate(zip(self.low, self.high, strict=True)):
+            inner = low + 0.06 * (high - low), high - 0.06 * (high - low)
+            for value in MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(*inner):
+                if inner[0] <= value <= inner[1]:
+                    ticks.append(((value - low) / (high - low) - lane, f"{value + 0.0:.8g}"))
+        return ticks
 
 
-def _thinned(values: Values) -> tuple[NDArray[np.int64], Values]:
+def add_lines(axes: Axes, lines: Sequence[Any], **style: Any) -> None:
+    axes.add_collection(LineCollection(lines, joinstyle="round", **style), autolim=False)
+
+
+def thinned(values: Values, most: int = MOST_POINTS) -> tuple[NDArray[np.int64], Values]:
     """The steps and values to draw. A long series keeps the extremes of each stretch."""
-    if len(values) <= _MOST_POINTS:
+    if len(values) <= most:
         return np.arange(len(values)), values
-    starts = np.linspace(0, len(values), _MOST_POINTS // 2, endpoint=False, dtype=np.int64)
-    extremes = [extreme.reduceat(values, starts) for extreme in (np.minimum, np.maximum)]
-    return starts.repeat(2), np.stack(extremes, axis=1).reshape(_MOST_POINTS, -1)
+    starts = np.linspace(0, len(values), most // 2, endpoint=False, dtype=np.int64)
+    extremes = [extreme.reduceat(values, starts) for extreme in (np.fmin, np.fmax)]
+    return starts.repeat(2), np.stack(extremes, axis=1).reshape(2 * len(starts), -1)
