@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import dask
 import dask.array as da
 import numpy as np
+import psutil
 import pytest
 import shapeclust as sc
 import shapeclust.dask as scd
@@ -394,8 +395,8 @@ def test_a_killed_worker_does_not_change_the_result(client, either_way, after_pa
 
     def kill(number, _):
         if number == 7:
-            assert client.run(lambda dask_worker: len(dask_worker.data))[address]
-            victim.process.process.kill()
+            assert client.has_what()[address]
+            psutil.Process(victim.pid).kill()
 
     after_pass(kill)
     found = scd.kshape_fd(lazy, K, **options)

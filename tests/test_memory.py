@@ -1,5 +1,7 @@
 """However little memory a process may have, a call returns or raises `MemoryError`."""
 
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -119,3 +121,41 @@ def test_predict_needs_room_for_its_labels_alone():
     labels_megabytes = 8 * 6_000_000 >> 20
     outcomes = sweep(INPUTS["short"], "sc.kshape_fd(few, 3).predict(X)", step=labels_megabytes + 32)
     assert outcomes == ["refused", "granted"]
+
+
+# In a mount namespace of its own, the process sees a made-up folder as /proc.
+WITH_MOCK_PROC = 'mv process "$1/$$" && mount --bind "$1" /proc && exec "$2" -c "$3"'
+MATRICES = """
+import numpy as np, shapeclust as sc
+for n in (3200, 5000):  # 82 and 200 MB
+    try:
+        print(len(sc.sbd_distance_matrix(np.random.default_rng(0).random((n, 3)))))
+    except MemoryError:
+        print("refused")
+"""
+
+
+@pytest.mark.parametrize(("has_proc", "larger"), [(True, "refused"), (False, "5000")])
+def test_the_limit_of_an_enclosing_cgroup_holds_and_proc_may_be_missing(tmp_path, has_proc, larger):
+    unshare = ["unshare", "--map-root-user", "--mount"]
+    if not shutil.which("unshare") or subprocess.run([*unshare, "true"], check=False).returncode:
+        pytest.skip("needs a mount namespace")
+    files = {
+        "proc/meminfo": "MemTotal: 8000000 kB\nMemAvailable: 7000000 kB",
+        "process/stat": "1 (python) R" + " 1" * 49,
+        "process/cgroup": "0::/job/task",
+        "process/mountinfo": f"1 1 0:1 / {tmp_path}/groups rw - cgroup2 cgroup2 rw",
+        "groups/cgroup.controllers": "memory",
+        "groups/job/memory.max": "250000000",
+        "groups/job/memory.current": "240000000",  # The file cache does not count.
+        "groups/job/task/memory.max": "max",
+        "groups/job/task/memory.current": "240000000",
+        "groups/job/task/memory.stat": "anon 100000000",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        if has_proc:
+            (tmp_path / name).write_text(text)
+    command = [*unshare, "sh", "-c", WITH_MOCK_PROC, "sh", "proc", sys.executable, MATRICES]
+    printed = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=40)
+    assert printed.split() == ["3200", larger]
