@@ -154,12 +154,10 @@ def _edges(first: np.datetime64, last: np.datetime64, period: str) -> NDArray[np
 
 
 def _unusual(grouping: Grouping) -> NDArray[np.int64]:
-    """The rows that `report` calls unusual, without the cost of its silhouettes."""
-    fit, labels = grouping.result, grouping.labels
-    if fit is None or grouping.series is None or fit._limits is None:
+    if grouping.result is None or grouping.series is None:
         return np.zeros(0, np.int64)
-    distances = fit._to_own_centres(grouping.series, labels, (None, False))[0]
-    return np.flatnonzero((labels >= 0) & (distances > fit._limits[labels]))
+    unusual = grouping.result._findings(grouping.series, (None, None)).unusual
+    return np.flatnonzero([] if unusual is None else unusual)
 
 
 def _boxes(left: Any, right: Any, top: Any, bottom: Any) -> Any:
