@@ -176,10 +176,14 @@ pub fn kmedoids<'py>(
         ..KMedoidsConfig::new(n_clusters)
     };
     let x = &input.series;
+    // Only a refit has the old medoids to start from.
+    let start: Option<Input> = params.call_method1("get", ("start",))?.extract()?;
+    let start = optional(&start, "medoids")?;
+    let centres = start.as_ref().map(|start| &start.series);
     let cost = cost_of_pairs(&metric, x, x) + 1e2 * n_init as f64 * x.count() as f64;
-    let result = control.run(py, cost, &[Some(&input)], || {
+    let result = control.run(py, cost, &[Some(&input), start.as_ref()], || {
         config.restarts(x.count())?;
-        prepared.or_prepare(|| PreparedKMedoids::new(x, &metric, &config))?.fit(x, &config)
+        prepared.or_prepare(|| PreparedKMedoids::new(x, &metric, &config))?.fit(x, &config, centres)
     })?;
     let fields = assignment_fields(py, result.outcome, result.assignment)?;
     fields.set_item("medoid_indices", indices(py, result.medoid_indices))?;

@@ -25,6 +25,7 @@ from shapeclust.options import (
     optional,
 )
 from shapeclust.results import Centres, PartitionResult
+from shapeclust.series import SeriesSet
 from shapeclust.storage import rules
 
 
@@ -63,14 +64,19 @@ class KMedoids(Method[KMedoidsResult]):
     name = "kmedoids"
     result = KMedoidsResult
     options: ClassVar[Options] = {"metric": metric_of, **_SEARCH_OPTIONS}
+    _old_medoids: SeriesSet | None = None
 
     def _fit(self, params: dict[str, Any]) -> dict[str, Any]:
-        series = self.series
-        fit = _core.kmedoids(series, self.prepared, self.metric, params, self.weights, self.control)
+        series, options = self.series, params | {"start": self._old_medoids}
+        fit = _core.kmedoids(
+            series, self.prepared, self.metric, options, self.weights, self.control
+        )
         has_series = self.metric != PRECOMPUTED
         return fit | {"medoids": series[fit["medoid_indices"]].to_numpy() if has_series else None}
 
     def _refit(self, old: KMedoidsResult) -> KMedoidsResult:
+        self._old_medoids = old._centres.series
+        # The search may swap any medoid for any series, so a start does not settle the numbers.
         new, k = super()._refit(old), len(old.sizes)
         order = np.argsort(matching_numbers(new.labels, old._predict(self.series, self.control), k))
         assert new.medoids is not None

@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use crate::cluster::partition::check_n_clusters;
 use crate::cluster::restarts::{Outcome, Restarts};
 use crate::core::error::{Result, require};
-use crate::core::random::priority_sample;
+use crate::core::random::{priority_sample, random_subset};
 use crate::core::runtime::{self, lock};
 use crate::core::series::Series;
 use crate::core::weights::Weights;
@@ -85,7 +85,7 @@ pub fn kmedoids(
     config: &KMedoidsConfig,
 ) -> Result<KMedoidsResult> {
     config.restarts(series.count())?;
-    PreparedKMedoids::new(series, metric, config)?.fit(series, config)
+    PreparedKMedoids::new(series, metric, config)?.fit(series, config, None)
 }
 
 /// [`kmedoids`] by the shape-based distance.
@@ -129,9 +129,19 @@ impl PreparedKMedoids {
         Ok(Self { metric: metric.clone(), weights, sample, sample_weights, distances })
     }
 
-    /// `series` are those that it was prepared for.
-    pub fn fit(&self, series: &Series, config: &KMedoidsConfig) -> Result<KMedoidsResult> {
-        let (k, restarts) = (config.n_clusters, config.restarts(series.count())?);
+    /// `series` are those that it was prepared for. Given `centres`, it searches once, from the
+    /// series that are nearest to them.
+    pub fn fit(
+        &self,
+        series: &Series,
+        config: &KMedoidsConfig,
+        centres: Option<&Series>,
+    ) -> Result<KMedoidsResult> {
+        let (k, mut restarts) = (config.n_clusters, config.restarts(series.count())?);
+        let start = centres.map(|centres| self.nearest_to(centres, series, k)).transpose()?;
+        if start.is_some() {
+            restarts.n_init = 1;
+        }
         let distances =
             self.distances.as_deref().or(self.metric.given_matrix(series)).unwrap_or_default();
         let is_sampled =
@@ -141,7 +151,8 @@ impl PreparedKMedoids {
         // Restarts often agree on a sample, and then share the work on the whole set.
         let improved = Mutex::new(HashMap::new());
         let (medoids, outcome) = restarts.best(!is_sampled, |seed, convergence| {
-            let (found, loss) = pam::search(distances, &self.sample_weights, k, seed, convergence)?;
+            let start = start.clone().unwrap_or_else(|| random_subset(seed, self.sample.len(), k));
+            let (found, loss) = pam::search(distances, &self.sample_weights, start, convergence)?;
             let medoids: Vec<usize> = found.into_iter().map(|place| self.sample[place]).collect();
             if !is_sampled {
                 return Ok((medoids, loss));
@@ -155,5 +166,20 @@ impl PreparedKMedoids {
         let Clustering { model, medoids, assignment, inertia } = clara.around(medoids, k)?;
         let outcome = Outcome { inertia, ..outcome };
         Ok(KMedoidsResult { model, medoid_indices: medoids, assignment, outcome })
+    }
+
+    /// The places in the sample of the series nearest to each of `k` centres, none of them twice.
+    fn nearest_to(&self, centres: &Series, series: &Series, k: usize) -> Result<Vec<usize>> {
+        require!(centres.count() == k, "centres", "must be n_clusters series, {k}.");
+        let distances = Model::new(centres, self.metric.clone())?.transform(series)?;
+        let (ties, mut is_free) = (self.metric.ties(), vec![true; self.sample.len()]);
+        let nearest_free = |centre: usize| {
+            let place = (0..self.sample.len())
+                .filter(|&place| is_free[place])
+                .min_by_key(|&place| ties.key(distances.values[self.sample[place] * k + centre]))?;
+            is_free[place] = false;
+            Some(place)
+        };
+        Ok((0..k).map_while(nearest_free).collect())
     }
 }

@@ -8,19 +8,17 @@ use fearless_simd::{f64x8, prelude::*};
 use crate::cluster::partition::fingerprint;
 use crate::cluster::restarts::Convergence;
 use crate::core::error::Result;
-use crate::core::random::random_subset;
 use crate::core::runtime;
 use crate::core::simd::{LANES, vectorized};
 
 /// A change in loss below this share of the sums that it comes from is rounding.
 const ROUNDING: f64 = 1e-13;
 
-/// Searches from random medoids until no swap gains. Returns them in order, with their loss.
+/// Searches from these medoids until no swap gains. Returns them in order, with their loss.
 pub(super) fn search(
     distances: &[f64],
     weights: &[f64],
-    n_clusters: usize,
-    seed: u64,
+    start: Vec<usize>,
     convergence: &mut Convergence,
 ) -> Result<(Vec<usize>, f64)> {
     if distances.is_empty() {
@@ -28,7 +26,7 @@ pub(super) fn search(
         return Ok((Vec::new(), 0.0));
     }
     let n = weights.len();
-    let mut pam = Pam::new(distances, weights, random_subset(seed, n, n_clusters))?;
+    let mut pam = Pam::new(distances, weights, start)?;
     let mut tried_since_swap = 0;
     convergence.start(pam.state(), None);
     while convergence.goes_on() {
