@@ -25,6 +25,9 @@ METHODS = {
     "GAK k-medoids": partial(sc.kmedoids, metric="gak"),
     "k-means": partial(sc.kmeans, metric="euclidean"),
     "k-means by channel": partial(sc.kmeans, metric=sc.Euclidean(normalize="channel")),
+    "DTW k-means": partial(sc.kmeans, metric=sc.DTW(radius=3), n_init=2),
+    "MSM k-medoids on a sample": partial(sc.kmedoids, metric="msm", sample_size=40),
+    "soft-DTW hierarchical": partial(sc.hierarchical, metric="soft_dtw"),
     "hierarchical": sc.hierarchical,
     "a cut": lambda X, k: sc.hierarchical(X, 7, "euclidean").cut(k),
     "spectral": sc.sbd_spectral,
@@ -97,6 +100,13 @@ def test_noise_is_unusual_also_to_a_copy_of_the_model(result, tmp_path):
     assert report.unusual[:-3].sum() <= 3
     for copy in copies(result, tmp_path):
         pd.testing.assert_frame_equal(copy.report(NEW, n_threads=1), report, check_exact=True)
+
+
+def test_a_bar_shows_when_it_is_asked_for(capsys):
+    fitted("k-Shape").report(X)
+    assert not capsys.readouterr().err
+    fitted("k-Shape").report(X, progress=True)
+    assert "report: 100%" in capsys.readouterr().err
 
 
 def test_a_summary_follows_its_definition(result):
@@ -192,6 +202,13 @@ def test_every_cut_of_a_precomputed_tree_has_its_own_limits(linkage, tmp_path):
             assert_allclose(cut._limits, limits(cut.labels, distances), atol=1e-12)
 
 
+@pytest.mark.parametrize("metric", [RAW, "precomputed"], ids=str)
+def test_a_cut_that_parts_copies_reports_its_own_labels(metric):
+    series = X[[0, 0, 0, 50]]
+    given = series if metric == RAW else sc.distance_matrix(series, None, RAW)
+    assert sc.hierarchical(given, 4, metric).report(given).label.tolist() == [0, 1, 2, 3]
+
+
 @pytest.mark.parametrize("method", [sc.kmedoids, sc.hierarchical])
 @pytest.mark.parametrize("k", [3, 30])
 def test_a_precomputed_fit_reports_from_distances_alone(method, k):
@@ -263,7 +280,7 @@ def many():
     return series[:, ::4] * np.exp(noise(2400, 1))
 
 
-@pytest.mark.parametrize("metric", [sc.SBD(), sc.Euclidean(), RAW], ids=repr)
+@pytest.mark.parametrize("metric", [sc.SBD(), sc.Euclidean(), RAW, sc.DTW(radius=2)], ids=repr)
 def test_the_silhouettes_of_a_large_set_are_near_the_exact_ones(metric):
     series = np.concatenate([many(), np.ones((1, 32))])
     report = sc.kmedoids(series[:300], 5, metric).report(series)
@@ -274,10 +291,17 @@ def test_the_silhouettes_of_a_large_set_are_near_the_exact_ones(metric):
     assert errors.quantile(0.99) < 0.2
 
 
+def test_hundreds_of_clusters_have_silhouettes_too():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(320, 6))[np.arange(4000) % 320] + 0.1 * rng.normal(size=(4000, 6))
+    report = sc.kmeans(points, 320, RAW, init=points[:320], max_iter=2).report(points)
+    assert np.abs(report.silhouette - silhouette_samples(points, report.label)).mean() < 0.03
+
+
 def test_input_that_comes_in_blocks_gives_the_same_tables():
     import dask.array as da
 
-    series = (np.tile(many(), (60, 1)) * 100).clip(-9999, 9999).astype(np.int16)
+    series = (np.tile(many(), (56, 1)) * 100).clip(-9999, 9999).astype(np.int16)
     result, lazy = sc.kshape_fd(series[:200], 3), da.from_array(series, chunks=(70_000, 20))
     report = result.report(series.astype(float))
     for other in (series, lazy):
@@ -317,6 +341,15 @@ def test_a_refit_is_numbered_as_the_fit_was(result, order, tmp_path):
         assert_close(copy.report(series).distance, to_centres(again, series, series).min(axis=1))
 
 
+@pytest.mark.filterwarnings("ignore:Found . of the")
+def test_a_refit_keeps_the_numbers_of_the_clusters_that_remain(result):
+    series = waves(np.repeat([2, 0], 20), seed=4)
+    again, old = result.refit(series), result.predict(series)
+    assert len(again.sizes) == 3
+    for members in (slice(20), slice(20, 40)):
+        assert old[members][0] in again.labels[members]
+
+
 def test_a_refit_takes_new_weights_or_none():
     result = sc.kshape_fd(X, 3, sample_weight=uneven_weights(len(X)), max_shift=2)
     again, weights = result.refit(X), uneven_weights(len(X), seed=1)
@@ -336,6 +369,16 @@ def test_a_refit_moves_its_centroids_to_the_scales_of_the_new_data():
     again = result.refit(mostly_high)
     assert_close(again.metric.scales[0], [mostly_high.mean(), mostly_high.std()])
     assert_array_equal(again.labels[:30], result.labels)
+
+
+def test_a_refit_of_k_medoids_stays_with_the_old_medoids_if_none_are_better():
+    """The corners of a square split as well by height as by width, whatever the seed prefers."""
+    corners = np.repeat([[0.0, 0], [0, 1], [1, 0], [1, 1]], 3, axis=0)
+    middles = [[0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]]
+    for old in (middles[:2], middles[2:], middles[:1:-1]):
+        points = np.concatenate([corners, np.repeat(middles, 3, axis=0)])
+        result = sc.kmedoids(old, 2, RAW)
+        assert_array_equal(result.refit(points).medoids, result.medoids)
 
 
 def test_a_refitted_tree_keeps_its_numbers_when_it_is_cut_again(tmp_path):

@@ -42,6 +42,13 @@ def read_distances_to(X: Any, name: str, count: int, ids: Ids | None, how: Contr
     return rows
 
 
+def has_zero_diagonal(rows: SeriesSet) -> bool:
+    """Whether the rows of distances are those of the training series themselves."""
+    n = len(rows)
+    slack = _ROUNDING * np.median(rows.values[:n])
+    return rows.longest == n and bool(np.abs(rows.values[:: n + 1]).max() <= slack)
+
+
 @np.errstate(over="ignore")
 def refuse_distances(X: Any, series: SeriesSet) -> None:
     """Refuse series that are plainly a matrix of distances, unless they are a `SeriesSet`."""

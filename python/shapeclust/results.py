@@ -5,12 +5,10 @@ Each method's own result is in its file under `methods/`.
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import accumulate
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
@@ -23,7 +21,8 @@ from shapeclust.ids import Ids, format_id
 from shapeclust.matrices import read_distances_to
 from shapeclust.metrics import PRECOMPUTED, Metric
 from shapeclust.options import Control, control
-from shapeclust.reading import read, read_blocks, read_rows
+from shapeclust.reading import read, read_blocks
+from shapeclust.reading.lazy import read_lazy_blocks
 from shapeclust.reports.blocks import members_of, parts_of
 from shapeclust.reports.findings import Findings, examine
 from shapeclust.reports.limits import limits_of
@@ -33,9 +32,10 @@ from shapeclust.storage import rules
 from shapeclust.storage.format import save
 
 _ROUNDING = 1e-9
+"""Distances that differ by less than this share of their scale count as equal."""
 
 _MOST_COPIED = 1 << 22
-"""The samples that are copied, or fetched from a Dask array, at a time."""
+"""The samples that are copied at a time."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -351,7 +351,7 @@ class Result(Labelled):
             return iter([self._read(X, how)])
         # Other reading options may drop series or cut them up, which takes the whole array.
         if is_lazy(X) and not hasattr(X, "dims") and X.ndim > 1 and not self.layout.options:
-            return _lazy_blocks(X, self.layout)
+            return read_lazy_blocks(X, "X", self.layout)
         return read_blocks(X, "X", self.layout)
 
     def _in_blocks(
@@ -379,16 +379,6 @@ class Result(Labelled):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(self._facts())})"
-
-
-def _lazy_blocks(X: Any, like: Layout) -> Iterator[SeriesSet]:
-    """The series of a Dask array, a few whole chunks of rows at a time."""
-    X = X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X
-    first, least = 0, _MOST_COPIED // max(1, math.prod(X.shape[1:]))
-    for end in accumulate(X.chunks[0]):
-        if end - first > least or (end == len(X) and (end > first or not end)):
-            yield read_rows(X[first:end].compute(), first, "X", like)
-            first = end
 
 
 def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from shapeclust import _core
 from shapeclust.extras import requires
+from shapeclust.matrices import has_zero_diagonal
 from shapeclust.methods.medoid_runs import MedoidRuns
 from shapeclust.methods.method import Options, checked_count, sizes_of
 from shapeclust.methods.nearest_member import NearestMemberMethod, NearestMemberResult, support_of
@@ -22,11 +23,13 @@ from shapeclust.metrics import (
     metric_of,
 )
 from shapeclust.options import (
+    Control,
     non_negative,
     one_of,
     optional,
     seed_of,
 )
+from shapeclust.series import SeriesSet
 from shapeclust.storage import rules
 
 _MOST_CLUSTERS = 1 << 20
@@ -68,6 +71,16 @@ class HierarchicalResult(NearestMemberResult):
             if n_clusters in (None, k):
                 return result._renumbered(numbers, k)
         return result
+
+    def _predict(self, series: SeriesSet, how: Control) -> NDArray[np.int64]:
+        # A cut may part series that are at distance 0, and then the nearest one would not do.
+        if (support := self._support) is None:
+            is_training = has_zero_diagonal(series)
+        else:
+            is_training = np.array_equal(series.bounds, support.bounds) and np.array_equal(
+                series.values, support.values
+            )
+        return self.labels.copy() if is_training else super()._predict(series, how)
 
     @property
     def _training_distances(self) -> NDArray[np.float64]:

@@ -20,21 +20,38 @@ _ROUNDING = 1e-9
 
 
 class MeanRegression:
-    """Estimates a row of `means` from a row of `distances`, as they go together in a sample."""
+    """Estimates each cluster's column of `means` from its own centre and from the landmarks.
 
-    def __init__(self, distances: Floats, means: Floats, metric: Metric) -> None:
+    Distances come with a row for each centre or landmark, so that NumPy's inner loops are long.
+    """
+
+    def __init__(
+        self, to_centres: Floats, to_landmarks: Floats, means: Floats, metric: Metric
+    ) -> None:
         self._are_squares = metric.is_half_squared
         self._unit = means.max() or 1.0
-        features = np.column_stack([self._squares(distances), np.ones(len(means))])
+        shared = np.column_stack([np.ones(len(means)), self._squares(to_landmarks).T])
         targets = self._squares(means)
-        # A silhouette is a ratio, so an error counts in proportion to the nearest two means.
-        scales = np.partition(targets, 1, axis=1)[:, 1:2].clip(min=_ROUNDING)
-        self._coefficients = np.linalg.lstsq(features / scales, targets / scales, _ROUNDING)[0]
+        # A silhouette is a ratio of a series' two least means, so errors count in proportion. The
+        # least itself is no measure: it is 0 for a lone member.
+        least = np.partition(targets, 1, axis=1)[:, 1].clip(min=_ROUNDING)
+        coefficients = []
+        for to_centre, target in zip(self._squares(to_centres), targets.T, strict=True):
+            scales = np.maximum(target, least)
+            features = np.column_stack([to_centre, shared]) / scales[:, None]
+            coefficients.append(np.linalg.lstsq(features, target / scales, _ROUNDING)[0])
+        self._coefficients = np.array(coefficients)
 
-    def __call__(self, distances: Floats) -> Floats:
-        squares = self._squares(distances) @ self._coefficients[:-1] + self._coefficients[-1]
-        means: Floats = squares.clip(min=0)
-        return means if self._are_squares else np.sqrt(means)
+    def __call__(self, to_centres: Floats, to_landmarks: Floats) -> Floats:
+        # Not a matrix product: BLAS would ignore `n_threads`, and its idle threads hold the cores.
+        squares: Floats = np.einsum(
+            "cl,ln->cn", self._coefficients[:, 2:], self._squares(to_landmarks)
+        )
+        squares += (
+            self._coefficients[:, :1] * self._squares(to_centres) + self._coefficients[:, 1:2]
+        )
+        np.maximum(squares, 0, out=squares)
+        return (squares if self._are_squares else np.sqrt(squares, out=squares)).T
 
     def _squares(self, distances: Floats) -> Floats:
         return distances / self._unit if self._are_squares else np.square(distances / self._unit)
@@ -48,7 +65,7 @@ def means_by_cluster(
     If the rows are among the columns, `own` has their labels: no series counts in its own mean.
     """
     order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
-    sums = np.add.reduceat(distances[:, order], np.cumsum(sizes) - sizes, axis=1)
+    sums = np.add.reduceat(distances.take(order, axis=1), np.cumsum(sizes) - sizes, axis=1)
     counts = sizes if own is None else sizes - (own[:, None] == np.arange(len(sizes)))
     means: Floats = sums / np.maximum(counts, 1)
     return means

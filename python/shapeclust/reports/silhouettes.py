@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust import _core
-from shapeclust.metrics import PRECOMPUTED
+from shapeclust.matrices import has_zero_diagonal
+from shapeclust.metrics import PRECOMPUTED, Metric
 from shapeclust.options import Control
 from shapeclust.reports.blocks import Blocks, parts_of
 from shapeclust.reports.fit import Fit
@@ -20,7 +21,7 @@ from shapeclust.reports.mean_distances import (
     silhouettes_from,
 )
 from shapeclust.series import SeriesSet
-from shapeclust.silhouettes import SILHOUETTE_SIZE, Sample, sample_by_cluster, silhouettes
+from shapeclust.silhouettes import SILHOUETTE_SIZE, sample_by_cluster
 
 Scorer: TypeAlias = Callable[[slice, SeriesSet, Floats], Floats]
 """The silhouettes of some rows of the set, from those series and their distances to the centres."""
@@ -28,13 +29,15 @@ Scorer: TypeAlias = Callable[[slice, SeriesSet, Floats], Floats]
 _MOST_EXACT = 2000
 """Silhouettes are exact for up to this many series."""
 
-_LANDMARKS = 8
-"""On three sets, 64 cut the mean error by 0.01 at most, and each costs as much as a centre."""
+_LANDMARKS = (4, 64)
+"""The fewest and the most. Each costs as much as a centre, and a set gets as many as take the time
+of the largest exact one. With 4, a report on two clusters takes under five times `predict`."""
 
-_MOST_CELLS = 1 << 22
-"""The most distances within the sample that are held at once."""
+_CENTRES_AS_LANDMARKS = 8
+"""Their distances are known already. All `k` of them would make the time grow with `k²`."""
 
-_ROUNDING = 1e-6
+_LARGEST_MATRIX = 3000
+"""The distances among more series than this are never held all at once."""
 
 
 def scorer_of(fit: Fit, blocks: Blocks, labels: NDArray[np.int64], how: Control) -> Scorer:
@@ -42,61 +45,65 @@ def scorer_of(fit: Fit, blocks: Blocks, labels: NDArray[np.int64], how: Control)
     if fit.metric == PRECOMPUTED:
         return _against_training(fit, blocks, labels)
     sizes = np.bincount(labels + 1)[1:]
-    k, n = int(np.count_nonzero(sizes)), int(sizes.sum())
-    if k < 2:
-        return _known(np.where((labels >= 0) & (n == 1), 0.0, np.nan))
-    # Without gaps, as there may be no member of some clusters among these series.
+    clusters, n = np.flatnonzero(sizes), int(sizes.sum())
+    known = np.full(len(labels), np.nan)
+    if len(clusters) < 2:
+        known[labels >= 0] = 0 if n == 1 else np.nan
+        return lambda rows, *_: known[rows]
+
+    # Without gaps, as some clusters may have no member among these series.
     numbers = np.append(np.cumsum(sizes > 0) - 1, -1)[labels]
-    if n > max(_MOST_EXACT, _sample_size(k)):
-        return _estimated(fit, blocks, numbers, np.flatnonzero(sizes), how)
-    rows, found = np.flatnonzero(labels >= 0), np.full(len(labels), np.nan)
-    everyone = Sample(np.arange(n), np.ones(n))
-    found[rows] = silhouettes(
-        blocks.take(rows), [numbers[rows]], everyone.rows, everyone, fit.metric, how
-    )[0]
-    return _known(found)
+    size = n if n <= _MOST_EXACT else _sample_size(len(clusters))
+    drawn = sample_by_cluster(numbers, np.ones(len(numbers)), size).rows
+    sampled = np.sort(drawn)
+    sample, own = blocks.take(sampled), numbers[sampled]
+    means = _means_within(sample, own, fit.metric, how)
+    known[sampled] = np.where(np.bincount(own)[own] > 1, silhouettes_from(means.copy(), own), 0)
+    if len(sample) == n:
+        return lambda rows, *_: known[rows]
+
+    # The sample was drawn cluster by cluster, so these are spread over the clusters.
+    chosen = _spread(drawn, int(np.clip(_MOST_EXACT**2 // 2 // n, *_LANDMARKS)))
+    landmarks = _core.Model.of_centres(sample[np.searchsorted(sampled, chosen)], fit.metric, False)
+    centres, quietly = _spread(clusters, _CENTRES_AS_LANDMARKS), (how[0], False)
+
+    def features(series: SeriesSet, to_centres: Floats) -> tuple[Floats, Floats]:
+        to_landmarks = np.vstack([to_centres.T[centres], landmarks.transform(series, quietly).T])
+        return to_centres.T[clusters], np.ascontiguousarray(to_landmarks)
+
+    of_sample = features(sample, fit._to_centres(sample, quietly))
+    estimate = MeanRegression(*of_sample, means, fit.metric)
+
+    def score(rows: slice, series: SeriesSet, to_centres: Floats) -> Floats:
+        found = silhouettes_from(estimate(*features(series, to_centres)), numbers[rows])
+        return np.where(np.isnan(known[rows]) & (numbers[rows] >= 0), found, known[rows])
+
+    return score
+
+
+def _spread(items: NDArray[np.int64], most: int) -> NDArray[np.int64]:
+    """At most so many of the items, evenly spaced."""
+    count = min(most, len(items))
+    return items[(2 * np.arange(count) + 1) * len(items) // (2 * count)]
 
 
 def _sample_size(k: int) -> int:
     """100 a cluster, or as few as 10 where that would cost more than the distances to centres."""
-    return max(SILHOUETTE_SIZE, min(100 * k, 3000), 10 * k)
+    return max(SILHOUETTE_SIZE, min(100 * k, _LARGEST_MATRIX), 10 * k)
 
 
-def _known(found: Floats) -> Scorer:
-    return lambda rows, *_: found[rows]
-
-
-def _estimated(
-    fit: Fit, blocks: Blocks, numbers: NDArray[np.int64], clusters: NDArray[np.int64], how: Control
-) -> Scorer:
-    quietly = (how[0], False)
-    drawn = sample_by_cluster(numbers, np.ones(len(numbers)), _sample_size(len(clusters))).rows
-    sampled = np.sort(drawn)
-    sample, own = blocks.take(sampled), numbers[sampled]
-    members = _core.Model.of_centres(sample, fit.metric, False)
-    means = np.concatenate(
+def _means_within(
+    sample: SeriesSet, own: NDArray[np.int64], metric: Metric, how: Control
+) -> Floats:
+    if len(sample) <= _LARGEST_MATRIX:  # A whole matrix takes half the pairs.
+        return means_by_cluster(_core.distance_matrix(sample, None, metric, False, how), own, own)
+    members = _core.Model.of_centres(sample, metric, False)
+    return np.concatenate(
         [
-            means_by_cluster(members.transform(part, quietly), own, own[rows])
-            for rows, part in parts_of(sample, -(-_MOST_CELLS // len(sample)))
+            means_by_cluster(members.transform(part, (how[0], False)), own, own[rows])
+            for rows, part in parts_of(sample, -(-(_LARGEST_MATRIX**2) // len(sample)))
         ]
     )
-    # The sample was drawn cluster by cluster, so these are spread over the clusters.
-    chosen = drawn[(2 * np.arange(_LANDMARKS) + 1) * len(drawn) // (2 * _LANDMARKS)]
-    landmarks = _core.Model.of_centres(sample[np.searchsorted(sampled, chosen)], fit.metric, False)
-
-    def features(series: SeriesSet, to_centres: Floats) -> Floats:
-        return np.hstack([to_centres[:, clusters], landmarks.transform(series, quietly)])
-
-    estimate = MeanRegression(features(sample, fit._to_centres(sample, quietly)), means, fit.metric)
-    of_sample = np.where(np.bincount(own)[own] > 1, silhouettes_from(means, own), 0)
-
-    def score(rows: slice, series: SeriesSet, to_centres: Floats) -> Floats:
-        found = silhouettes_from(estimate(features(series, to_centres)), numbers[rows])
-        among = slice(*np.searchsorted(sampled, [rows.start, rows.stop]))
-        found[sampled[among] - rows.start] = of_sample[among]
-        return np.where(numbers[rows] >= 0, found, np.nan)
-
-    return score
 
 
 def _against_training(fit: Fit, blocks: Blocks, labels: NDArray[np.int64]) -> Scorer:
@@ -104,11 +111,7 @@ def _against_training(fit: Fit, blocks: Blocks, labels: NDArray[np.int64]) -> Sc
     _, trained = np.unique(fit.labels, return_inverse=True)
     numbers = (np.cumsum(fit.sizes > 0) - 1)[labels]
     [(_, matrix)] = blocks
-    n = len(trained)
-    # Rounding aside, only the training matrix has a diagonal of zeros.
-    is_training = len(matrix) == n and bool(
-        np.abs(matrix.values[:: n + 1]).max() <= _ROUNDING * matrix.values[:n].max()
-    )
+    is_training = has_zero_diagonal(matrix)
 
     def score(rows: slice, series: SeriesSet, _: Floats) -> Floats:
         own, found = numbers[rows], np.full(len(series), np.nan)
