@@ -156,6 +156,8 @@ def test_clusters_are_named_by_a_list_a_dict_or_their_labels():
     assert titles(result, names={1: "b"}) == ["Cluster 0", "b", "Cluster 2"]
     assert titles(np.array(["up", "flat", "down"])[KINDS]) == ["down", "flat", "up"]
     assert titles(np.array([7, -1, 3])[KINDS], names={7: "a"}) == ["Cluster 3", "a"]
+    by_id = sc.plot.clusters({"a": "up", "b": "up", "absent": "down"}, {"a": X[0], "b": X[1]})
+    assert [axes.get_title("left") for axes in by_id.axes] == ["up"]
     for names, problem in [(["a"], "1 names for 3"), ({3: "a"}, "label 3"), ("abc", "a list")]:
         with pytest.raises((ValueError, TypeError), match=problem):
             titles(result, names=names)
@@ -192,6 +194,14 @@ def test_a_metric_that_warps_puts_the_members_peaks_on_the_centres():
     members, [centre] = lines(axes)
     assert {line[:, 1].argmax() for line in members} == {centre[:, 1].argmax()}
     assert "warped: median" in axes.texts[0].get_text()
+
+
+def test_warping_does_not_hide_a_peak_that_the_centre_lacks():
+    data = bumps([20, 21, 22, 21])
+    data[3, 45] += 3
+    result = sc.kmedoids(data, 1, sc.DTW(normalize=None))
+    members, _ = lines(sc.plot.clusters(result, data).axes[0])
+    assert data[3, 45] in members[3][:, 1]
 
 
 def test_profiles_are_the_quartiles_of_the_aligned_members():

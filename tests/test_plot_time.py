@@ -55,6 +55,12 @@ def test_the_columns_of_a_wide_table_name_the_steps():
     assert list(ticks(axes.xaxis)) == ["0h", "2h", "4h", "12h"]
 
 
+def test_rows_that_start_in_different_columns_are_not_named_by_the_columns():
+    table = pd.DataFrame([[1, 2, 3, 5], [np.nan, 3, 1, 2]], columns=["0h", "2h", "4h", "6h"])
+    axes, _ = profile(sc.as_series(table, origin="own"))
+    assert axes.get_xlabel().endswith("from the start")
+
+
 @pytest.mark.parametrize(
     ("period", "freq", "name", "step"),
     [

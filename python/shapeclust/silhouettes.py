@@ -77,7 +77,7 @@ def silhouette(
     """
     metric, how = metric_of("metric", metric), control(n_threads, progress)
     series = read_set(X, metric, how)
-    numbers, weights = read_labels(labels, series), checked_weights(sample_weight, series)
+    numbers, weights = read_labels(labels, series)[0], checked_weights(sample_weight, series)
     size = len(series) if sample_size is None else at_least(2, "sample_size", sample_size)
     metric = metric._learn(series, weights, how)
     sample = sample_by_cluster(numbers, np.ones(len(series)) if weights is None else weights, size)
@@ -127,9 +127,10 @@ def checked_weights(sample_weight: Any, series: SeriesSet) -> NDArray[np.float64
     return weights
 
 
-def read_labels(labels: Any, series: SeriesSet) -> NDArray[np.int64]:
-    """Labels of any kind as numbers from 0 up, in the order of their values; -1 stays -1.
+def read_labels(labels: Any, series: SeriesSet) -> tuple[NDArray[np.int64], list[Any]]:
+    """Labels of any kind as numbers from 0 up, and the label that each number stands for.
 
+    Numbers go in the order of the labels, and -1 stays -1.
     A mapping or a pandas `Series` whose keys are the ids is matched by id.
     """
     if hasattr(labels, "keys"):
@@ -151,4 +152,4 @@ def read_labels(labels: Any, series: SeriesSet) -> NDArray[np.int64]:
         raise ValueError("labels: some are missing. Give a series in no cluster the label -1.")
     is_cluster = np.array([name != -1 for name in names.tolist()])
     renumbered: NDArray[np.int64] = np.where(is_cluster, np.cumsum(is_cluster) - 1, -1)[numbers]
-    return renumbered
+    return renumbered, names[is_cluster].tolist()

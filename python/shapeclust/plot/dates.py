@@ -34,6 +34,7 @@ _MOST_COLUMNS = 750
 _BRIGHTNESS = (0.3, 0.59, 0.11)
 """How much red, green and blue add to it."""
 
+_SHADES = "A cluster's row is darker where its share is greater."
 _DAYS = {"1d": 1, "1w": 7}
 _MONTHS = {"1mo": 1, "3mo": 3, "12mo": 12}
 
@@ -88,7 +89,7 @@ def calendar(
     sheet = Sheet(
         figure,
         grouping.headline,
-        [f"{whose}: {span}" if whose else span],
+        [f"{whose}: {span}" if whose else span, _SHADES if grouping.are_many else ""],
         [3.2, 5.3],
         [*heights, shares] if splits else heights,
         gap=(0.6, 0.7),

@@ -132,10 +132,8 @@ def _labels_of(fit: Result, series: Any) -> NDArray[np.int64]:
 
 
 def _of_labels(given: Any, series: SeriesSet, names: Names) -> Grouping:
-    labels = read_labels(given, series)
-    values = np.unique(list(given.values()) if isinstance(given, Mapping) else given).tolist()
-    named = _named(names, [value for value in values if value != -1])
-    return Grouping(None, series, labels, named, series.ids, series.layout)
+    labels, values = read_labels(given, series)
+    return Grouping(None, series, labels, _named(names, values), series.ids, series.layout)
 
 
 def _named(names: Names, labels: Sequence[Any]) -> list[str]:

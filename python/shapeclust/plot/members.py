@@ -148,14 +148,17 @@ def _moved(cluster: Cluster, members: SeriesSet, centre: SeriesSet, metric: Metr
 
 
 def _warped(cluster: Cluster, members: SeriesSet, centre: SeriesSet, metric: Metric) -> Cluster:
-    """Each member's mean at each step of the centre, along the path of DTW."""
+    """Each member at each step of the centre, along the path of DTW.
+
+    Of several samples on one step the worst fit is kept, since a mean would hide an extra peak.
+    """
     plain = DTW(getattr(metric, "radius", None), normalize=None)
     traces, moves = [], []
     for member, scaled in zip(cluster.members, _arrays(metric._scaled(members)), strict=True):
         theirs, its = dtw_path(centre.values, scaled, plain).T
         starts = np.flatnonzero(np.diff(theirs, prepend=-1))
-        counts = np.diff(starts, append=len(its))[:, None]
-        traces.append(Trace(np.add.reduceat(member.values[its], starts) / counts))
+        misfit = np.square(scaled[its] - centre.values[theirs]).sum(axis=1)
+        traces.append(Trace(member.values[its[np.lexsort((-misfit, theirs))[starts]]]))
         moves.append(np.abs(theirs - its).mean())
     return Cluster(traces, cluster.centre, np.array(moves))
 

@@ -129,11 +129,11 @@ def k_selection(choice: KChoice, *, figure: AnyFigure | None = None) -> Any:
         ("Inertia", "look for a bend", choice.inertia),
     ]
     curves[1:] = [curve for curve in curves[1:] if not np.isnan(curve[2]).all()]
-    ks, best = choice.candidates, None if np.isnan(choice.silhouette).all() else choice.best_k
+    ks, best = choice.candidates, choice._best
     sheet = Sheet(
         figure,
         f"Suggested k = {best}" if best else "No k has a silhouette",
-        ["It is the last candidate, so try larger ones too." if best == ks[-1] else ""],
+        ["It is the last candidate, so try larger ones too." if choice._may_be_larger else ""],
         [3.2] * len(curves),
         [2.3],
         gap=(0.7, 0),

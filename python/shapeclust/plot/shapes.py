@@ -76,13 +76,15 @@ def clusters(
     titles, sizes, captions = _texts(grouping, found, as_compared, room)
     caption_room = 0.14 * max((len(text.splitlines()) for text in captions), default=0)
     text_room = caption_room + 0.17 * max((len(text.splitlines()) for text in titles), default=1)
+    n_rows = math.ceil(k / n_columns)
+    mark_all = n_rows <= 3 and figure is None
     sheet = Sheet(
         figure,
         grouping.headline,
         _notes(grouping, found),
         [width] * n_columns,
-        [max(0.6 * width, lanes.height)] * math.ceil(k / n_columns),
-        gap=(0.3, text_room + 0.3),
+        [max(0.6 * width, lanes.height)] * n_rows,
+        gap=(0.3, text_room + (0.65 if mark_all else 0.3)),
         margins=(lanes.margin, 0.3, text_room + 0.22, 0.6),
     )
     for label, (cluster, centre) in enumerate(zip(found.clusters, centres, strict=True)):
@@ -109,7 +111,7 @@ def clusters(
             thickness = 1.3 if k > 12 or lanes.count > 4 else 1.8
             lanes.draw(axes, [centre], found.time, color=dark, linewidth=thickness)
         lanes.frame(axes, labelled=label % n_columns == 0)
-        found.time.mark(axes, labelled=label + n_columns >= k)
+        found.time.mark(axes, labelled=mark_all or label + n_columns >= k)
     return sheet.figure
 
 

@@ -94,14 +94,9 @@ def _spaced(ticks: list[tuple[float, str]], share: float, span: float) -> list[t
 def within_series(series: SeriesSet) -> TimeAxis:
     """One axis for all these series: their common times, or else the time since each began."""
     layout = series.layout
-    times = series.times(int(series.lengths.argmax())) if len(series) else None
-    columns = layout.columns if layout.columns and len(layout.columns) == series.longest else None
-    if columns and not layout.window and (times is None or times.dtype.kind != "M"):
-        places = np.arange(float(len(columns))) if times is None else along(times, layout).places
-        names = [wrapped(name, 20, 1) for name in columns]
-        return TimeAxis("", places, list(zip(places, names, strict=True)))
+    times = series.times(int(series.lengths.argmax()))
     if times is None or series.timeline is None:
-        return TimeAxis()
+        return _by_columns(TimeAxis(places=np.arange(float(series.longest))), layout)
     if layout.period:
         return _within_period(times, layout.period)
     starts = series.timeline.ticks[series.timeline.spans[:, 0]]
@@ -109,7 +104,15 @@ def within_series(series: SeriesSet) -> TimeAxis:
         axis = along(times - times[0], layout)
         since = "into the window" if layout.window else "from the start"
         return TimeAxis(f"{axis.label} {since}", axis.places)
-    return along(times, layout)
+    return _by_columns(along(times, layout), layout)
+
+
+def _by_columns(axis: TimeAxis, layout: Layout) -> TimeAxis:
+    """If each step was a column of a wide table, it goes by that column's name."""
+    if axis.dates or len(layout.columns or ()) != len(axis.places):
+        return axis
+    names = [wrapped(name, 20, 1) for name in layout.columns or ()]
+    return TimeAxis("", axis.places, list(zip(axis.places, names, strict=True)))
 
 
 def along(times: NDArray[Any], layout: Layout) -> TimeAxis:
