@@ -41,6 +41,10 @@ def cases():
     yield "ragged", sc.kernel_kmeans_fd, (ragged[:400], 4), once
     yield "n_landmarks", sc.kernel_kmeans_fd, (many, 5), {"n_landmarks": 60, "n_init": 3}
 
+    yield "sample", sc.consensus, (many, 3), {}
+    yield "channels", sc.consensus, (channels[:400], 9), {"normalize": "channel"}
+    yield "ragged", sc.sbd_spectral, (ragged + list(many[-500:]), 4), {}
+
     yield "aligned", sc.shape_extraction, (many, many[0]), {}
     yield "square", sc.sbd_distance_matrix, (channels[:600],), {}
     yield "long", sc.sbd_distance_matrix, (long, ragged[:50]), {}
@@ -52,6 +56,8 @@ def cases():
 
 
 def parts(output, X, n_threads):
+    if hasattr(output, "_rule"):
+        return [output.labels, output.representatives, output._rule]
     if hasattr(output, "labels"):
         fields = [getattr(output, name) for name in FIELDS if hasattr(output, name)]
         return [*fields, output.transform(X[:300], n_threads=n_threads)]

@@ -77,10 +77,23 @@ def test_shapes_are_found_among_more_features_than_are_kept():
     assert ari(kinds, consensus(X, 3).labels) == 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_noisy_shapes_are_not_cut_by_their_shift(fit, seed):
+    X, kinds = shifted([150, 100, 50], 64, shift=20, level=0.8, seed=seed)
+    assert ari(kinds, fit(X, 3).labels) > 0.8
+
+
 @pytest.mark.parametrize("change", [np.negative, lambda X: X + 0.3 * X * np.sin(1.6 * np.r_[:128])])
 def test_classes_that_one_view_cannot_tell_apart_stay_apart(fit, change):
     X = np.vstack([peaks(200), change(peaks(200, seed=1))]) + 0.01 * noise(400, 128)
     assert ari(np.arange(400) // 200, fit(X, 2).labels) == 1
+
+
+@pytest.mark.parametrize("n", [200, 1000, 4000])
+@pytest.mark.parametrize("shift", [0, 8])
+def test_a_class_of_four_percent_is_found(fit, n, shift):
+    X, kinds = shifted([n - n // 25, n // 25], shift=shift)
+    assert ari(kinds, fit.function(X, 2).labels) == 1
 
 
 @pytest.mark.parametrize(("k", "size"), [(80, 12), (130, 8)], ids=["eigenvectors", "projection"])

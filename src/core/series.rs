@@ -316,6 +316,13 @@ pub(crate) fn transpose<T: Copy + Into<f64>>(matrix: &[T], columns: usize, out: 
     }
 }
 
+/// The value that this share of the others are below, unless there are none.
+pub(crate) fn quantile(values: impl Iterator<Item = f64>, share: f64) -> Option<f64> {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_unstable_by(f64::total_cmp);
+    values.get((share * values.len() as f64) as usize).copied()
+}
+
 /// The two values whose midpoint is the median.
 pub(crate) fn middle_two<T: Ord + Copy>(mut values: Vec<T>) -> (T, T) {
     let count = values.len();

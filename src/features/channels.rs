@@ -2,7 +2,7 @@
 
 use crate::core::error::Result;
 use crate::core::random::random_subset;
-use crate::core::series::Series;
+use crate::core::series::{Series, quantile};
 use crate::core::simd::{extent, vectorized};
 
 /// Of more features, a random choice is kept, which changes distances by about a hundredth.
@@ -38,8 +38,10 @@ impl Units {
             }
         }
         let middle = |&(low, high): &(f64, f64)| low.midpoint(high);
-        let levels: Vec<f64> =
-            extents.iter().map(|channel| quantile(channel.iter().map(middle), 0.5)).collect();
+        let levels: Vec<f64> = extents
+            .iter()
+            .map(|channel| quantile(channel.iter().map(middle), 0.5).unwrap_or(0.0))
+            .collect();
         let reach = |index: usize| {
             let of_channel = |(channel, level): (&Vec<(f64, f64)>, &f64)| {
                 (channel[index].1 - level).max(level - channel[index].0)
@@ -47,7 +49,7 @@ impl Units {
             extents.iter().zip(&levels).map(of_channel).fold(0.0, f64::max)
         };
         let reaches = (0..sample.count()).map(reach).filter(|&reach| reach > 0.0);
-        let unit = quantile(reaches, WITHIN_UNIT).clamp(f64::MIN_POSITIVE, f64::MAX);
+        let unit = quantile(reaches, WITHIN_UNIT).unwrap_or(1.0).clamp(f64::MIN_POSITIVE, f64::MAX);
         Ok(Self { levels, unit })
     }
 
@@ -63,13 +65,6 @@ impl Units {
         }
         Ok(row)
     }
-}
-
-/// The value that this share of the others are below, or 1 if there are none.
-fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_unstable_by(f64::total_cmp);
-    values.get((share * values.len() as f64) as usize).copied().unwrap_or(1.0)
 }
 
 /// For each channel, which of its `width` features are kept, in rising order.

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use crate::core::error::Result;
-use crate::core::memory;
 use crate::core::series::Series;
-use crate::distance::precomputed::Precomputed;
+use crate::core::{memory, runtime};
 use crate::distance::traits::Metric;
 use crate::search::neighbors::neighbors;
 
@@ -37,10 +36,25 @@ impl NeighborLists {
         Ok(Self(lists))
     }
 
-    /// The same, from the distances of all pairs of `n_nodes`.
-    pub fn of_matrix(n_nodes: usize, distances: &Series, count: usize) -> Result<Self> {
-        let all: Vec<usize> = (0..n_nodes).collect();
-        Self::search(n_nodes, &all, Some(distances), &Precomputed.into(), count)
+    /// The same, where the distance of every pair of `n` nodes is at hand.
+    pub fn of_pairs(
+        n: usize,
+        count: usize,
+        distance: impl Fn(usize, usize) -> f64 + Sync,
+    ) -> Result<Self> {
+        let order = |a: &(u32, f64), b: &(u32, f64)| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0));
+        let lists = runtime::map(0..n, |node| {
+            let others = (0..n).filter(|&other| other != node);
+            let mut others: Vec<_> =
+                others.map(|other| (other as u32, distance(node, other))).collect();
+            if count < others.len() {
+                others.select_nth_unstable_by(count, order);
+                others.truncate(count);
+            }
+            others.sort_unstable_by(order);
+            memory::collect(others.iter().copied())
+        })?;
+        Ok(Self(lists))
     }
 
     /// Up to `count` neighbours of a node.
@@ -59,12 +73,17 @@ pub(crate) struct Graph {
 impl Graph {
     /// Joins each node to its `count` nearest. An `isolated` node gets no edges.
     pub fn new(lists: &NeighborLists, count: usize, isolated: &[bool]) -> Result<Self> {
+        Self::with_counts(lists, &vec![count; isolated.len()], isolated)
+    }
+
+    /// The same, with a count for each node.
+    pub fn with_counts(lists: &NeighborLists, counts: &[usize], isolated: &[bool]) -> Result<Self> {
         let n = isolated.len();
-        let size = 2 * (0..n).map(|node| lists.of(node, count).len()).sum::<usize>();
+        let size = 2 * (0..n).map(|node| lists.of(node, counts[node]).len()).sum::<usize>();
         memory::check(2 * size * size_of::<u32>())?;
         let mut ends = vec![Vec::new(); n];
         for node in (0..n).filter(|&node| !isolated[node]) {
-            for &(other, _) in lists.of(node, count) {
+            for &(other, _) in lists.of(node, counts[node]) {
                 if !isolated[other as usize] {
                     ends[node].push(other);
                     ends[other as usize].push(node as u32);

@@ -87,9 +87,11 @@ def consensus(
         progress: Whether to show a bar. By default, a long call in a terminal or notebook does.
 
     >>> import shapeclust as sc
-    >>> X, _ = sc.datasets.make_cbf(150)
+    >>> X, kinds = sc.datasets.make_cbf(150)
     >>> result = sc.consensus(X, 3)
-    >>> result.labels[result.representatives]
-    array([0, 1, 2])
+    >>> result.sizes
+    array([50, 50, 50])
+    >>> sorted(kinds[result.representatives].tolist())
+    [0, 1, 2]
     """
     return Consensus.call(locals())

@@ -2,10 +2,15 @@
 //!
 //! 1. [`sample`] draws distinct series, and [`recipe`] says in which views they are seen.
 //! 2. [`survey`] finds their neighbours in each view.
-//! 3. [`choice`] cuts each graph and all of them together, and lets [`ridge`] pick a partition.
-//! 4. [`model`] labels every series from the sample, as it will new ones.
+//! 3. [`groups`] finds the series that stand plainly apart.
+//! 4. [`cuts`] takes a partition from each graph, and one from all together.
+//! 5. [`choice`] picks among those, mostly by how well [`ridge`] regression predicts them.
+//! 6. [`model`] labels every series from the sample, as it will new ones.
 
+mod agreement;
 mod choice;
+mod cuts;
+mod groups;
 mod inverse;
 mod model;
 mod recipe;
@@ -25,7 +30,8 @@ use crate::core::series::{NO_SHAPE, Series};
 use crate::core::weights::Weights;
 use crate::distance::scaling::Normalize;
 use crate::search::matrix::distance_matrix;
-use choice::{Widths, label_sample};
+use choice::label_sample;
+use cuts::Widths;
 use sample::{Draw, Sample};
 use survey::Survey;
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
+use super::agreement::sizes;
 use super::recipe::Recipe;
-use super::ridge::sizes;
 use super::sample::Sample;
 use crate::core::error::{Result, require};
 use crate::core::matrix::Matrix;

@@ -46,7 +46,8 @@ impl Recipe {
         self.z_normalizes().then(|| self.n_feature_views())
     }
 
-    /// The view in which a cluster's representative is its medoid: SBD, or else the quantiles.
+    /// The view that is taken where one must do, as for a medoid: SBD, or else the quantiles. It
+    /// describes every series that has a label.
     pub(super) fn central_view(&self) -> usize {
         self.shape_view().unwrap_or(1)
     }

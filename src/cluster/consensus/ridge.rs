@@ -6,15 +6,17 @@
 
 use ndarray::{Array1, Array2, Axis};
 
+use super::agreement::sizes;
 use super::inverse::invert;
 use crate::core::error::Result;
 use crate::core::matrix::Matrix;
-use crate::core::series::Series;
 use crate::core::{memory, runtime};
+use crate::graph::NeighborLists;
 
-/// The penalties are in units of a view's mean squared distance from its centre. Mean ARI on the
-/// UCR sets changed by under 0.005 for any from 0.2 to 2 here, and from 2 to 10 for neighbours.
-const PENALTY: f32 = 1.0;
+/// The penalties are in units of a view's mean squared distance from its centre. Mean ARI on UCR
+/// sets moved by under 0.005 from 0.2 to 2, and sets of several channels did best at the low end.
+const PENALTY: f32 = 0.3;
+/// A lighter one found fewer partitions that the views alone had missed.
 const NEIGHBOR_PENALTY: f32 = 10.0;
 
 const MOST_SWEEPS: usize = 15;
@@ -44,12 +46,11 @@ impl Gram {
         }
     }
 
-    /// Distances that are small where one series has much say in the other's prediction. They play
-    /// down the few directions in which the features vary most.
-    pub fn influence_distances(&self) -> Result<Series<'static>> {
+    /// For each series, those that have most say in its prediction. That plays down the few
+    /// directions in which the features vary most.
+    pub fn neighbors_by_influence(&self, count: usize) -> Result<NeighborLists> {
         let residuals = self.residual_matrix(NEIGHBOR_PENALTY)?;
-        let distances = memory::collect(residuals.iter().map(|&entry| 1.0 + f64::from(entry)))?;
-        Series::new(distances, self.0.nrows(), 1)
+        NeighborLists::of_pairs(residuals.nrows(), count, |i, j| residuals[[i, j]].into())
     }
 
     pub fn ridge(&self) -> Result<Ridge> {
@@ -96,17 +97,25 @@ impl Ridge {
         verdict
     }
 
+    /// The share of a cluster's members that get another label when they are left out, as a mean
+    /// over the clusters.
+    pub fn mistakes(&self, labels: &[usize], n_clusters: usize) -> f64 {
+        let residuals = self.cluster_residuals(labels, n_clusters) * &self.left_out;
+        let sizes = sizes(labels, n_clusters);
+        let is_mistaken = |&(node, &label): &(usize, &usize)| {
+            let own = 1.0 - residuals[[label, node]];
+            (0..n_clusters).any(|other| other != label && -residuals[[other, node]] >= own)
+        };
+        let mistaken = labels.iter().enumerate().filter(is_mistaken);
+        mistaken.map(|(_, &label)| (sizes[label] as f64).recip()).sum::<f64>() / n_clusters as f64
+    }
+
     /// Moves each series to the cluster that the others predict for it, until none moves. A series
-    /// stays within its component, and no cluster is emptied.
-    pub fn refine(
-        &self,
-        labels: &mut [usize],
-        n_clusters: usize,
-        components: &[usize],
-    ) -> Result<()> {
+    /// stays within its group, and no cluster is emptied.
+    pub fn refine(&self, labels: &mut [usize], n_clusters: usize, groups: &[usize]) -> Result<()> {
         let (n, mut residuals) = (labels.len(), self.cluster_residuals(labels, n_clusters));
         let mut homes = vec![usize::MAX; n_clusters];
-        labels.iter().zip(components).for_each(|(&label, &component)| homes[label] = component);
+        labels.iter().zip(groups).for_each(|(&label, &group)| homes[label] = group);
         for _ in 0..MOST_SWEEPS {
             runtime::check()?;
             let mut sizes = sizes(labels, n_clusters);
@@ -116,7 +125,7 @@ impl Ridge {
                 // Scores are standardised, or a large cluster would wear the small ones down.
                 let share = sizes[cluster] as f32 / n as f32;
                 let scale = share.sqrt().recip();
-                for node in (0..n).filter(|&node| components[node] == homes[cluster]) {
+                for node in (0..n).filter(|&node| groups[node] == homes[cluster]) {
                     let is_member = f32::from(labels[node] == cluster);
                     let score = (is_member - residuals[node] * self.left_out[node] - share) * scale;
                     if score > best[node].0 {
@@ -158,12 +167,6 @@ impl Ridge {
         }
         sums
     }
-}
-
-pub(super) fn sizes(labels: &[usize], n_clusters: usize) -> Vec<usize> {
-    let mut sizes = vec![0; n_clusters];
-    labels.iter().for_each(|&label| sizes[label] += 1);
-    sizes
 }
 
 #[cfg(test)]

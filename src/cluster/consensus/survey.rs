@@ -13,10 +13,6 @@ use crate::search::matrix::distance_matrix;
 /// The regression costs the cube of the sample's size, so a larger sample does without it.
 const MOST_REGRESSED: usize = 3000;
 
-/// A series stands apart if its nearest neighbour is this many times as far, in squared distance,
-/// as that one's own neighbours are.
-const APART: f64 = 1.5;
-
 pub(super) struct Survey {
     pub draw: Draw,
     pub sample: Arc<Sample>,
@@ -45,34 +41,14 @@ impl Survey {
                 (Some(gram), Some(features)) if number < recipe.n_feature_views() => {
                     let distances = distance_matrix(features, None, &view.metric())?;
                     gram.add(&distances);
-                    NeighborLists::of_matrix(n, &Series::new(distances.values, n, 1)?, count)?
+                    NeighborLists::of_pairs(n, count, |i, j| distances.row(i)[j])?
                 }
                 (_, series) => {
                     NeighborLists::search(n, &seen.present, series.as_ref(), &view.metric(), count)?
                 }
             });
         }
-        let regression = gram.map(|gram| {
-            let by_influence = NeighborLists::of_matrix(n, &gram.influence_distances()?, count)?;
-            Ok((gram.ridge()?, by_influence))
-        });
+        let regression = gram.map(|gram| Ok((gram.ridge()?, gram.neighbors_by_influence(count)?)));
         Ok(Self { draw, sample: Arc::new(sample), neighbors, regression: regression.transpose()? })
-    }
-
-    /// Which nodes have more copies than `count` neighbours have, and are like no other in some view.
-    /// Each is a group of its own, which counting its copies once would hide.
-    pub fn isolated(&self, count: usize) -> Vec<bool> {
-        let mut copies = self.draw.copies.clone();
-        let median = *copies.select_nth_unstable((self.sample.count() - 1) / 2).1;
-        let stands_apart = |node: usize| {
-            let views = self.sample.views.iter().zip(&self.neighbors);
-            views.take(self.sample.recipe.n_complete_views()).any(|(view, lists)| {
-                let Some(&(nearest, distance)) = lists.of(node, 1).first() else { return false };
-                let theirs = lists.of(nearest as usize, count).last().map_or(0.0, |last| last.1);
-                view.squared(distance) > APART * view.squared(theirs)
-            })
-        };
-        let is_isolated = |(node, &copies)| copies > count * median && stands_apart(node);
-        self.draw.copies.iter().enumerate().map(is_isolated).collect()
     }
 }
