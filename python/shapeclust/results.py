@@ -298,13 +298,19 @@ class Result(Labelled):
         """From each training series to its own centre, if the result has them."""
         return None
 
-    @cached_property
-    def _limits(self) -> NDArray[np.float64] | None:
-        """For each cluster, the distance above which a series is unusual."""
+    @property
+    def _training_limits(self) -> NDArray[np.float64] | None:
+        """The limit that each cluster's training members set."""
         if (distances := self._training_distances) is None:
             return None
         labels, weights = np.asarray(self.labels), _plain(self.params.get("sample_weight"))
-        limits = limits_of(labels, distances, weights, len(self.sizes))
+        return limits_of(labels, distances, weights, len(self.sizes))
+
+    @cached_property
+    def _limits(self) -> NDArray[np.float64] | None:
+        """For each cluster, the distance above which a series is unusual."""
+        if (limits := self._training_limits) is None:
+            return None
         # Among copies of one shape the limit is 0, and rounding alone must not exceed it.
         centres, unit = self._centres, 1.0
         if centres is not None and not self.metric.is_half_squared:

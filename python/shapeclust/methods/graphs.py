@@ -14,9 +14,12 @@ from numpy.typing import NDArray
 from shapeclust import _core
 from shapeclust.methods.nearest_member import NearestMemberMethod, NearestMemberResult, support_of
 from shapeclust.options import Control
+from shapeclust.reports.limits import limits_of
 from shapeclust.results import Centres
 from shapeclust.series import SeriesSet
 from shapeclust.storage import rules
+
+_GREATEST_SBD = 2.0
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -32,8 +35,9 @@ class GraphResult(NearestMemberResult):
     _rule: NDArray[np.float64] | None
     """The weight of each view's vote, or a row of regression coefficients for each cluster. Without
     either, as in a file of format 1, a series gets the label of the nearest one in the sample."""
-    _distances: NDArray[np.float64] | None
-    """From each training series to its representative. A file of format 1 has none."""
+    _kept_limits: NDArray[np.float64] | None
+    """Those of the clusters as the core numbers them. They are kept in place of every series'
+    distance, so that the model does not grow with the set. A file of format 1 has none."""
 
     def _predict(self, series: SeriesSet, how: Control) -> NDArray[np.int64]:
         if self._rule is None:
@@ -42,8 +46,10 @@ class GraphResult(NearestMemberResult):
         return found if self._numbers is None else np.append(self._numbers, -1)[found]
 
     @property
-    def _training_distances(self) -> NDArray[np.float64] | None:
-        return self._distances
+    def _training_limits(self) -> NDArray[np.float64] | None:
+        if self._kept_limits is None or self._numbers is None:
+            return self._kept_limits
+        return self._kept_limits[np.argsort(self._numbers)]
 
     @property
     @abstractmethod
@@ -75,10 +81,10 @@ class GraphResult(NearestMemberResult):
         yield "support_indices", is_sample
         yield "_support", rules.series(size := len(fit.support_indices))
         votes = rules.bounded("float64", [None], low=0, high=1)
-        coefficients = rules.bounded("float64", [None, size], low=-size, high=size)
+        coefficients = rules.bounded("float64", [None, size], low=-1e6, high=1e6)
         yield "_rule", rules.optional(votes, coefficients)
         yield "_numbers", rules.optional(lambda order: is_order(order) and len(set(order)) == fit.k)
-        yield "_distances", rules.optional(rules.bounded("float64", [fit.n], low=0))
+        yield "_kept_limits", rules.optional(rules.bounded("float64", [fit.k], low=0))
 
 
 _Fit = TypeVar("_Fit", bound=GraphResult)
@@ -92,9 +98,11 @@ class GraphMethod(NearestMemberMethod[_Fit]):
         rows = fit["support_indices"] if len(fit["support_indices"]) else np.zeros(1, np.int64)
         central = np.pad(fit["representatives"], (0, missing), constant_values=-1)
         centres = Centres("representative", self.series[central], central)
+        distances, _ = centres.measure(self.series, fit["labels"], self.metric, self.control)
+        limits = limits_of(fit["labels"], distances, None, len(central))
         return fit | {
             "representatives": central,
-            "_distances": centres.measure(self.series, fit["labels"], self.metric, self.control)[0],
+            "_kept_limits": limits.clip(max=_GREATEST_SBD),
             "support_indices": rows,
             "_support": support_of(self.series[rows]),
         }

@@ -25,7 +25,7 @@ def from_format_1(kind: str, parts: dict[str, Any]) -> tuple[str, dict[str, Any]
     if method == "spectral":
         # It kept every series, and goes on labelling by the nearest.
         parts |= {"support_indices": np.arange(np.size(parts.get("labels", []))), "_rule": None}
-        parts |= {"_numbers": None, "_distances": None}
+        parts |= {"_numbers": None, "_kept_limits": None}
     if method == "kernel_kmeans":
         # It has no length, so it goes on comparing series at their own.
         parts["metric"] = {"name": "gak", "sigma": parts.pop("sigma", None)}
