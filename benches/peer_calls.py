@@ -103,7 +103,24 @@ def fasterpam(matrix, _n_jobs, n_clusters):
     return {"iterations": result.n_iter, "inertia": result.loss}
 
 
+def aeon_clusterer(name, X, n_jobs, n_clusters):
+    from aeon import clustering
+    from aeon.clustering.feature_based import Catch22Clusterer
+    from sklearn.cluster import KMeans
+
+    if name == "Catch22Clusterer":
+        model = Catch22Clusterer(estimator=KMeans(n_clusters), random_state=0)
+    else:
+        model = getattr(clustering, name)(n_clusters, random_state=0)
+    if "n_jobs" in model.get_params():
+        model.set_params(n_jobs=n_jobs)
+    return {"labels": model.fit_predict(X[:, None, :]).tolist()}
+
+
+CLUSTERERS = ["KASBA", "KShape", "Catch22Clusterer", "TimeSeriesKMedoids", "TimeSeriesKMeans"]
+
 CALLS = {
+    "cluster": {name: partial(aeon_clusterer, name) for name in CLUSTERERS},
     **peer_elastic.CALLS,
     "kshape": {"tslearn": tslearn_kshape, "aeon": aeon_kshape, "kshape": authors_kshape},
     "sbd-matrix": {"aeon": aeon_sbd, "tsdistances": tsdistances_sbd, "scipy": scipy_sbd},

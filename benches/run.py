@@ -20,10 +20,12 @@ GROUPS = {
         "elastic",
         "elastic-check",
         "kmeans",
+        "consensus",
     ],
     "scale": [
         "scale-kshape",
         "scale-kmeans",
+        "scale-consensus",
         "scale-neighbors",
         "scale-approximate",
         "scale-approximate-ucr",

@@ -40,6 +40,7 @@ class Outcome:
     iterations: int | None = None
     inertia: float | None = None
     matrix: np.ndarray | None = None
+    labels: list[int] | None = None
 
     def __str__(self) -> str:
         if self.stopped:

@@ -53,7 +53,7 @@ def fit(method, **options):
 
 @cache
 def fitted(method, case: Case):
-    return method(case.X, case.k, **({} if method is sc.sbd_spectral else BRIEF))
+    return method(case.X, case.k, **({} if method in (sc.consensus, sc.sbd_spectral) else BRIEF))
 
 
 def each(**values) -> dict:
@@ -227,9 +227,16 @@ def fits() -> list[Call]:
             takes_k=True,
         ),
         Call(
+            "consensus",
+            fit(sc.consensus),
+            work.to_sample,
+            options=each(normalize="channel"),
+            takes_k=True,
+        ),
+        Call(
             "sbd_spectral",
             fit(sc.sbd_spectral),
-            work.sbd_pairs,
+            work.to_sample,
             options=SBD_OPTIONS | each(n_neighbors=30),
             takes_k=True,
         ),
@@ -264,7 +271,8 @@ def results(folder: Path) -> list[Call]:
         for name in ("predict", "transform")
     ]
     calls += [
-        member(sc.sbd_spectral, "predict", work.sbd_pairs),
+        member(sc.consensus, "predict", work.samples),
+        member(sc.sbd_spectral, "predict", work.samples),
         Call("kshape_fd(...).to_frame", lambda c: fitted(sc.kshape_fd, c).to_frame, work.series),
     ]
     # One result that holds centres, and one that holds its training series.

@@ -37,6 +37,11 @@ def sbd_pairs(case: Case) -> float:
     return samples(case) * case.n
 
 
+def to_sample(case: Case) -> float:
+    """The graph methods compare series with a sample of 1,500."""
+    return samples(case) * min(case.n, 1500)
+
+
 def gak_pair(case: Case) -> float:
     """Each series is also aligned with itself, to normalise."""
     return case.lengths[:2].sum() ** 2 * case.channels

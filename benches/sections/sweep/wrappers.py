@@ -22,6 +22,7 @@ ESTIMATORS = [
     (estimators.KShape, sc.kshape_fd, USUAL, SHORT),
     (estimators.KernelKMeans, sc.kernel_kmeans_fd, USUAL_FOR_KERNELS, SHORT),
     (estimators.KMedoids, sc.sbd_kmedoids, USUAL, SHORT),
+    (estimators.Consensus, sc.consensus, USUAL, {}),
     (estimators.SpectralClustering, sc.sbd_spectral, USUAL, {}),
 ]
 
