@@ -15,8 +15,8 @@ SETS = ["Chinatown", "ECG200", "BME", "FaceFour"]
 
 def run(bench: Bench) -> None:
     report = bench.report
-    report.note("""The time and, in brackets, the ARI of one fit to a z-normalised UCR set, with each
-        clusterer at its defaults. One marked ">" was stopped at the time limit.""")
+    report.note("""The time and, in brackets, the ARI of one fit to a z-normalised UCR set, with
+        each clusterer at its defaults. One marked ">" was stopped at the time limit.""")
     report.table("set", "series", "`consensus`", *CLUSTERERS)
     for name in bench.chosen(SETS):
         X, classes = load_ucr(name)
