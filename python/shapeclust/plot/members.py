@@ -20,7 +20,7 @@ from shapeclust.silhouettes import sample_of
 _UNITS = {"series": "z-score", "channel": "z-score over the set", "center": "less its mean"}
 
 _MOST_CELLS = 2e9
-"""Of all the warping paths of one picture: a few seconds."""
+"""Of all the warping paths of one picture. Fewer members of long series are drawn."""
 
 
 @dataclass(frozen=True)
