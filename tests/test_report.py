@@ -291,7 +291,18 @@ def test_the_silhouettes_of_a_large_set_are_near_the_exact_ones(metric):
     assert errors.quantile(0.99) < 0.2
 
 
-def test_hundreds_of_clusters_have_silhouettes_too():
+@pytest.mark.parametrize("wild", [1e37, 1e200])
+def test_wild_series_leave_the_silhouettes_of_other_clusters_alone(wild):
+    series = many().copy()
+    series[:3] = wild * (1 + 0.01 * noise(3, 32))
+    report = sc.kmedoids(series[:300], 4, RAW).report(series)
+    errors = np.abs(report.silhouette - sc.silhouette(series, report.label, RAW))
+    assert errors.max(skipna=False) < 0.15
+    assert errors.mean() < 0.03
+
+
+def test_hundreds_of_clusters_need_no_landmarks(monkeypatch):
+    monkeypatch.setattr("shapeclust.reports.silhouettes._MOST_EXACT", 100)
     rng = np.random.default_rng(0)
     points = rng.normal(size=(320, 6))[np.arange(4000) % 320] + 0.1 * rng.normal(size=(4000, 6))
     report = sc.kmeans(points, 320, RAW, init=points[:320], max_iter=2).report(points)
@@ -348,6 +359,12 @@ def test_a_refit_keeps_the_numbers_of_the_clusters_that_remain(result):
     assert len(again.sizes) == 3
     for members in (slice(20), slice(20, 40)):
         assert old[members][0] in again.labels[members]
+
+
+def test_a_refit_has_limits_of_its_own(result):
+    series = waves(np.repeat([2, 1, 0], [22, 30, 26]), seed=5)
+    again = result.refit(series)
+    assert_allclose(again._limits, limits(again.labels, again.report(series).distance), atol=1e-7)
 
 
 def test_a_refit_takes_new_weights_or_none():

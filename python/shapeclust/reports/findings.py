@@ -19,7 +19,7 @@ from shapeclust.reports.fit import Fit
 from shapeclust.reports.silhouettes import scorer_of
 from shapeclust.series import Layout, SeriesSet
 
-_PART_CELLS = 1 << 17
+_PART_CELLS = 1 << 19
 """The most distances to centres in a part, so that memory does not grow with `n` times `k`."""
 
 _PART_VALUES = 1 << 22

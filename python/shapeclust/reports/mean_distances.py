@@ -18,6 +18,9 @@ Floats: TypeAlias = NDArray[np.float64]
 
 _ROUNDING = 1e-9
 
+_FARTHEST = 1e50
+"""Distances are cut off at this many times the usual one, so that no square overflows."""
+
 
 class MeanRegression:
     """Estimates each cluster's column of `means` from its own centre and from the landmarks.
@@ -29,7 +32,7 @@ class MeanRegression:
         self, to_centres: Floats, to_landmarks: Floats, means: Floats, metric: Metric
     ) -> None:
         self._are_squares = metric.is_half_squared
-        self._unit = means.max() or 1.0
+        self._unit = float(np.median(means.min(axis=1)) or means.max() or 1)
         shared = np.column_stack([np.ones(len(means)), self._squares(to_landmarks).T])
         targets = self._squares(means)
         # A silhouette is a ratio of a series' two least means, so errors count in proportion. The
@@ -54,7 +57,9 @@ class MeanRegression:
         return (squares if self._are_squares else np.sqrt(squares, out=squares)).T
 
     def _squares(self, distances: Floats) -> Floats:
-        return distances / self._unit if self._are_squares else np.square(distances / self._unit)
+        in_units = np.minimum(distances, _FARTHEST * self._unit) / self._unit
+        squares: Floats = in_units if self._are_squares else np.square(in_units, out=in_units)
+        return squares
 
 
 def means_by_cluster(

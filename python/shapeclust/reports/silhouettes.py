@@ -29,11 +29,10 @@ Scorer: TypeAlias = Callable[[slice, SeriesSet, Floats], Floats]
 _MOST_EXACT = 2000
 """Silhouettes are exact for up to this many series."""
 
-_LANDMARKS = (4, 64)
-"""The fewest and the most. Each costs as much as a centre, and a set gets as many as take the time
-of the largest exact one. With 4, a report on two clusters takes under five times `predict`."""
+_FEWEST_LANDMARKS, _MOST_LANDMARKS = 4, 64
+"""Each costs as much as a centre. With 4, two clusters take under five times `predict`."""
 
-_CENTRES_AS_LANDMARKS = 8
+_CENTRES_AS_LANDMARKS = 12
 """Their distances are known already. All `k` of them would make the time grow with `k²`."""
 
 _LARGEST_MATRIX = 3000
@@ -63,12 +62,14 @@ def scorer_of(fit: Fit, blocks: Blocks, labels: NDArray[np.int64], how: Control)
         return lambda rows, *_: known[rows]
 
     # The sample was drawn cluster by cluster, so these are spread over the clusters.
-    chosen = _spread(drawn, int(np.clip(_MOST_EXACT**2 // 2 // n, *_LANDMARKS)))
-    landmarks = _core.Model.of_centres(sample[np.searchsorted(sampled, chosen)], fit.metric, False)
+    chosen = np.searchsorted(sampled, _spread(drawn, _landmark_count(n, len(clusters))))
+    landmarks = _core.Model.of_centres(sample[chosen], fit.metric, False) if len(chosen) else None
     centres, quietly = _spread(clusters, _CENTRES_AS_LANDMARKS), (how[0], False)
 
     def features(series: SeriesSet, to_centres: Floats) -> tuple[Floats, Floats]:
-        to_landmarks = np.vstack([to_centres.T[centres], landmarks.transform(series, quietly).T])
+        to_landmarks = to_centres.T[centres]
+        if landmarks is not None:
+            to_landmarks = np.vstack([to_landmarks, landmarks.transform(series, quietly).T])
         return to_centres.T[clusters], np.ascontiguousarray(to_landmarks)
 
     of_sample = features(sample, fit._to_centres(sample, quietly))
@@ -81,10 +82,17 @@ def scorer_of(fit: Fit, blocks: Blocks, labels: NDArray[np.int64], how: Control)
     return score
 
 
+def _landmark_count(n: int, k: int) -> int:
+    """As many as take the time of the largest exact report. Many centres can do without any."""
+    if (affordable := _MOST_EXACT**2 // 2 // n) >= _FEWEST_LANDMARKS:
+        return min(affordable, _MOST_LANDMARKS)
+    return _FEWEST_LANDMARKS if k < _CENTRES_AS_LANDMARKS else 0
+
+
 def _spread(items: NDArray[np.int64], most: int) -> NDArray[np.int64]:
     """At most so many of the items, evenly spaced."""
     count = min(most, len(items))
-    return items[(2 * np.arange(count) + 1) * len(items) // (2 * count)]
+    return items[(2 * np.arange(count) + 1) * len(items) // max(1, 2 * count)]
 
 
 def _sample_size(k: int) -> int:
