@@ -27,6 +27,7 @@ GROUPS = {
         "scale-kmeans",
         "scale-consensus",
         "scale-neighbors",
+        "scale-report",
         "scale-approximate",
         "scale-approximate-ucr",
     ],
