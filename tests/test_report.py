@@ -73,6 +73,10 @@ def limits(labels, distances):
     return np.array([fence(own if len(own) >= 20 else distances[labels >= 0]) for own in groups])
 
 
+def as_arrow(table):
+    return table.to_arrow() if isinstance(table, pl.DataFrame) else pa.table(table)
+
+
 def copies(result, folder):
     result.save(folder / "model.npz")
     return sc.load(folder / "model.npz"), pickle.loads(pickle.dumps(result))
@@ -233,7 +237,7 @@ def test_a_model_of_format_1_leaves_blank_what_it_lacks(name):
     series = np.array([np.tile([-1.0, 1.0], 6), np.linspace(-1, 1, 12)] * 6) + 0.01 * noise(12, 12)
     columns = {"id": np.arange(12), **{f"t{i}": series[:, i] for i in range(12)}}
     for make in (pd.DataFrame, pl.DataFrame, pa.table):
-        unusual = pa.table(result.report(sc.as_series(make(columns), id="id")))["unusual"]
+        unusual = as_arrow(result.report(sc.as_series(make(columns), id="id")))["unusual"]
         assert (unusual.type, unusual.null_count) == (pa.bool_(), 12 * (name == "spectral"))
     assert result.summary(series)["size"].tolist() == [6, 6]
     assert_array_equal(result.refit(series).labels, result.predict(series))
@@ -255,7 +259,7 @@ def test_tables_come_back_in_their_library_with_ids_and_channel_names(make, ids)
     result = sc.sbd_kmedoids(series, 3)
     report, summary = result.report(some), result.summary(some)
     assert type(report) is type(summary) is type(some)
-    report = pa.table(report)
+    report = as_arrow(report)
     assert report.column_names == ids + COLUMNS
     assert {row["meter"]: row["filled"] for row in report.to_pylist() if row["filled"]} == {
         100: 2 / 32
