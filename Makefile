@@ -47,7 +47,7 @@ test-python: install
 	$(PY) -m pytest -q
 
 # The narrower instruction sets, against the same definitions as the widest.
-KERNEL_TESTS := $(patsubst %,tests/test_%.py,sbd shape_extraction kshape neighbors gak kernel_kmeans kmedoids)
+KERNEL_TESTS := $(patsubst %,tests/test_%.py,sbd shape_extraction kshape neighbors gak kernel_kmeans kmedoids metrics elastic consensus)
 test-simd: install
 	SHAPECLUST_SIMD=avx2 $(PY) -m pytest -q $(KERNEL_TESTS)
 	SHAPECLUST_SIMD=baseline $(PY) -m pytest -q $(KERNEL_TESTS)

@@ -16,7 +16,7 @@ try() {
 import shapeclust as sc
 
 X, kinds = sc.datasets.make_cbf(90, seed=0)
-for method in (sc.kshape_fd, sc.kernel_kmeans_fd, sc.sbd_kmedoids):
+for method in (sc.consensus, sc.kshape_fd, sc.kernel_kmeans_fd, sc.kmeans, sc.kmedoids):
     result = method(X, 3)
     result.save("model.npz")
     assert result.sizes.all() and (sc.load("model.npz").predict(X) == result.labels).all()

@@ -84,9 +84,8 @@ def test_a_matrix_is_scored_as_its_series_are():
     "method", [sc.kshape_fd, lambda X, k, **options: sc.kshape_fd(X, k, **options)]
 )
 def test_the_seed_changes_the_fits_and_not_best_k(method):
-    choices = [
-        sc.choose_k(noise(40, 12), range(2, 8), method, n_init=1, n_fits=1, seed=s) for s in range(8)
-    ]
+    data = noise(40, 12)
+    choices = [sc.choose_k(data, range(2, 8), method, n_init=1, n_fits=1, seed=s) for s in range(8)]
     assert len({choice.silhouette.argmax() for choice in choices}) > 1
     assert {choice.best_k for choice in choices} == {2 + choices[0].silhouette.argmax()}
 
