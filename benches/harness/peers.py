@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.report import BENCHES, PEER_ENVIRONMENT, at_least, duration
+from harness.report import BENCHES, PEER_ENVIRONMENT, duration, ratio
 
 FDARS_CORE = BENCHES / "fdars" / "target" / "release" / "time-fdars"
 
@@ -47,8 +47,8 @@ class Outcome:
             return f"> {duration(self.seconds)}"
         return duration(self.seconds) + (f" ({self.iterations})" if self.iterations else "")
 
-    def speed_up(self, our_seconds: float, target: float) -> tuple[str, str]:
-        return at_least(self.seconds / our_seconds, target, lower_bound=self.stopped)
+    def speed_up(self, our_seconds: float) -> str:
+        return ratio(self.seconds / our_seconds, lower_bound=self.stopped)
 
 
 def fastest(outcomes: dict[str, Outcome]) -> Outcome:

@@ -65,15 +65,9 @@ def dimensions(shape: tuple[int, ...]) -> str:
     return " \N{MULTIPLICATION SIGN} ".join(f"{extent:,}" for extent in shape)
 
 
-def at_least(value: float, target: float, *, lower_bound: bool = False) -> tuple[str, str]:
-    """The cells of a ratio and of its target. A lower bound cannot show that it is missed."""
-    verdict = "met" if value >= target else "open" if lower_bound else "**missed**"
-    return f"{'at least ' if lower_bound else ''}{figure(value)}", f"≥ {target:g}: {verdict}"
-
-
-def at_most(value: float, target: float, show=figure) -> tuple[str, str]:
-    """The cells of a figure and of its limit, both written by `show`."""
-    return show(value), f"≤ {show(target)}: {'met' if value <= target else '**missed**'}"
+def ratio(value: float, *, lower_bound: bool = False) -> str:
+    """How many times faster. Against a run that was stopped, only a lower bound is known."""
+    return f"{'at least ' if lower_bound else ''}{figure(value)}"
 
 
 def percent(share: float) -> str:

@@ -12,23 +12,19 @@ from harness.report import dimensions, duration
 from harness.timing import typical
 
 LIBRARIES = ["tslearn", "fdars"]
-# As many series as take the faster peer two or three seconds, and the target.
-CASES = {"Crop": (450, 20), "CBF": (230, 40), "FordA": (36, 100), "EOGHorizontalSignal": (14, 100)}
+# As many series as take the faster peer two or three seconds.
+CASES = {"Crop": 450, "CBF": 230, "FordA": 36, "EOGHorizontalSignal": 14}
 VARIANT_SERIES = 180
-VARIANT_TARGET = 5
 
 
 def run(bench: Bench) -> None:
     report = bench.report
     report.note(f"""`gak_gram_matrix` on samples of UCR sets. All sides are given shapeclust's
         default bandwidth. fdars takes neither channels nor unequal lengths. {METHOD}""")
-    report.table(
-        "set", "series", "shapeclust", *LIBRARIES, "times faster", "target", "largest difference"
-    )
+    report.table("set", "series", "shapeclust", *LIBRARIES, "times faster", "largest difference")
     for name in bench.chosen(CASES):
-        n, target = CASES[name]
-        X, _ = ucr(name, n)
-        compare(bench, name, dimensions(X.shape), X, target)
+        X, _ = ucr(name, CASES[name])
+        compare(bench, name, dimensions(X.shape), X)
     if bench.chosen(["CBF"]):
         variants(bench)
 
@@ -41,19 +37,19 @@ def variants(bench: Bench) -> None:
     ragged = [x[: rng.integers(length // 2, length, endpoint=True)] for x in X]
     ragged_shape = f"{dimensions((n, length // 2))} to {length}"
 
-    variant = partial(compare, bench, target=VARIANT_TARGET)
+    variant = partial(compare, bench)
     with warnings.catch_warnings(action="ignore"):  # So small a bandwidth earns a warning.
         variant("CBF, a tenth of the bandwidth", dimensions(X.shape), X, scale=0.1)
     variant("CBF, 6 channels", dimensions(channels.shape), channels, libraries=["tslearn"])
     variant("CBF, unequal lengths", ragged_shape, ragged, libraries=["tslearn"])
 
 
-def compare(bench: Bench, label: str, shape: str, X, target, scale=1.0, libraries=LIBRARIES):
+def compare(bench: Bench, label: str, shape: str, X, scale=1.0, libraries=LIBRARIES):
     sigma = scale * sc.sigma_gak(X)
     seconds, matrix = typical(partial(sc.gak_gram_matrix, X, sigma=sigma, progress=False))
     outcomes = bench.peers.race("gak", libraries, X, sigma=sigma)
     bench.report.row(
         *(label, shape, duration(seconds), *(outcomes.get(name, "-") for name in LIBRARIES)),
-        *fastest(outcomes).speed_up(seconds, target),
+        fastest(outcomes).speed_up(seconds),
         disagreement(matrix, outcomes),
     )

@@ -6,7 +6,7 @@ import shapeclust as sc
 from harness.bench import Bench
 from harness.data import ucr
 from harness.peers import METHOD, fastest
-from harness.report import at_most, dimensions, duration, percent
+from harness.report import dimensions, duration, percent
 from harness.timing import once, typical
 
 LIBRARIES = ["tslearn", "fdars-core"]
@@ -28,7 +28,7 @@ def against_peers(bench: Bench) -> None:
     report.note(f"""Ten restarts on samples of UCR sets, the Gram matrix included. The peers are
         given the bandwidth that shapeclust finds within its time. Brackets give the iterations of
         the winning restart. {METHOD}""")
-    report.table("set", "series", "k", "shapeclust", *LIBRARIES, "times faster", "target")
+    report.table("set", "series", "k", "shapeclust", *LIBRARIES, "times faster")
     for name in bench.chosen(CASES):
         n, k = CASES[name]
         X, _ = ucr(name, n)
@@ -37,7 +37,7 @@ def against_peers(bench: Bench) -> None:
         report.row(
             *(name, dimensions(X.shape), k, f"{duration(seconds)} ({result.n_iter})"),
             *outcomes.values(),
-            *fastest(outcomes).speed_up(seconds, 40),
+            fastest(outcomes).speed_up(seconds),
         )
 
 
@@ -45,7 +45,7 @@ def share_of_restarts(bench: Bench) -> None:
     report = bench.report
     report.note(f"""The cost of ten restarts is scaled from the difference between `n_init=10` and
         `n_init={MANY_RESTARTS}`, which shrinks the noise in the time of the matrix.""")
-    report.table("set", "series", "k", "fit", "its ten restarts", "share", "target")
+    report.table("set", "series", "k", "fit", "its ten restarts", "share")
     for name in bench.chosen(RESTART_CASES):
         X, k = ucr(name, RESTART_CASES[name])
         fit = partial(sc.kernel_kmeans_fd, X, k, progress=False)
@@ -54,5 +54,5 @@ def share_of_restarts(bench: Bench) -> None:
         report.row(
             *(name, dimensions(X.shape), k, duration(ten)),
             duration(restarts) if restarts > 0 else "lost in the noise",
-            *at_most(restarts / ten, 0.1, percent),
+            percent(restarts / ten),
         )

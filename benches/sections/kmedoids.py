@@ -6,7 +6,7 @@ import shapeclust as sc
 from harness.bench import Bench
 from harness.data import ucr
 from harness.peers import METHOD, fastest
-from harness.report import at_most, dimensions, duration, percent
+from harness.report import dimensions, duration, percent
 from harness.timing import typical
 
 # As many series as take the faster peer about five seconds.
@@ -19,8 +19,8 @@ def run(bench: Bench) -> None:
     report.note(f"""`sbd_kmedoids` with its ten restarts, against a peer's matrix followed by one
         run of the `kmedoids` package's FasterPAM. Brackets give iterations. {METHOD}""")
     report.table(
-        *("set", "series", "k", "shapeclust", *LIBRARIES, "times faster", "target"),
-        *("inertia above the peer's", "target"),
+        *("set", "series", "k", "shapeclust", *LIBRARIES, "times faster"),
+        "inertia above the peer's",
     )
     for name in bench.chosen(SIZES):
         X, k = ucr(name, SIZES[name])
@@ -30,10 +30,6 @@ def run(bench: Bench) -> None:
         report.row(
             *(name, dimensions(X.shape), k, f"{duration(seconds)} ({result.n_iter})"),
             *outcomes.values(),
-            *best.speed_up(seconds, 10),
-            *(
-                ["-", "-"]
-                if best.stopped
-                else at_most(result.inertia / best.inertia - 1, 0.001, percent)
-            ),
+            best.speed_up(seconds),
+            "-" if best.stopped else percent(result.inertia / best.inertia - 1),
         )

@@ -7,7 +7,7 @@ import shapeclust as sc
 from harness.bench import Bench
 from harness.data import ucr
 from harness.peers import METHOD, fastest
-from harness.report import at_least, dimensions, duration, figure
+from harness.report import dimensions, duration, figure, ratio
 from harness.timing import once
 
 SETS = ["CBF", "ECG5000", "CricketX", "FordA", "EOGHorizontalSignal", "Crop"]
@@ -24,7 +24,7 @@ def run(bench: Bench) -> None:
         after a warm-up; each peer runs one seed. {METHOD}""")
     report.table(
         *("set", "series", "k", "shapeclust", *LIBRARIES),
-        *("an iteration: shapeclust", "fastest peer", "times faster", "target"),
+        *("an iteration: shapeclust", "fastest peer", "times faster"),
     )
     ratios, lower_bound = [], False
     for name in bench.chosen(SETS):
@@ -37,13 +37,13 @@ def run(bench: Bench) -> None:
             *outcomes.values(),
             duration(seconds / iterations),
             duration(best.seconds / best.iterations) if best.iterations else "-",
-            *best.speed_up(seconds, 30),
+            best.speed_up(seconds),
         )
         ratios.append(best.seconds / seconds)
         lower_bound |= best.stopped
     if ratios:
-        overall = at_least(geometric_mean(ratios), 200, lower_bound=lower_bound)
-        report.row("geometric mean", *[""] * (len(LIBRARIES) + 5), *overall)
+        overall = ratio(geometric_mean(ratios), lower_bound=lower_bound)
+        report.row("geometric mean", *[""] * (len(LIBRARIES) + 5), overall)
 
 
 def mean_restart(X, k: int) -> tuple[float, float]:

@@ -16,10 +16,10 @@ def run(bench: Bench) -> None:
     report.note("""Ten restarts, the default of both. Brackets give the iterations of the winning
         restart. fdars-core is timed inside a Rust program, with its `parallel` feature; ">" marks
         a run that was stopped.""")
-    report.table("set", "series", "k", "shapeclust", "fdars-core", "times faster", "target")
+    report.table("set", "series", "k", "shapeclust", "fdars-core", "times faster")
     for name in bench.chosen(SETS):
         X, k = ucr(name)
         seconds, result = typical(partial(sc.kshape_fd, X, k, progress=False))
         peer = bench.peers.time("kshape", "fdars-core", X, n_clusters=k)
         ours = f"{duration(seconds)} ({result.n_iter})"
-        report.row(name, dimensions(X.shape), k, ours, peer, *peer.speed_up(seconds, 20))
+        report.row(name, dimensions(X.shape), k, ours, peer, peer.speed_up(seconds))

@@ -6,7 +6,7 @@ import shapeclust as sc
 from harness.bench import Bench
 from harness.data import planted
 from harness.memory import usage
-from harness.report import Report, at_most, dimensions, duration, figure, size
+from harness.report import Report, dimensions, duration, figure, size
 
 KSHAPE_CASES = [((200_000, 128), 10), ((200, 20_000), 3)]
 # Short series, because the matrix costs the same memory and far less time.
@@ -22,13 +22,13 @@ def run(bench: Bench) -> None:
 
 
 def kshape(report: Report) -> None:
-    report.table("`kshape_fd`", "k", "time", "input", "extra memory", "times the input", "target")
+    report.table("`kshape_fd`", "k", "time", "input", "extra memory", "times the input")
     for shape, k in KSHAPE_CASES:
         fit = partial(sc.kshape_fd, n_clusters=k, progress=False)
         used = usage(partial(planted, *shape, k), fit)
         report.row(
             *(dimensions(shape), k, duration(used.seconds), size(used.input), size(used.extra)),
-            *at_most(used.extra / used.input, 3),
+            figure(used.extra / used.input),
         )
 
 

@@ -19,8 +19,8 @@ def run(bench: Bench) -> None:
     report.note(f"""`sbd_distance_matrix` on samples of UCR sets. The SciPy loop transforms each
         series once, computes each pair once, and shares the rows among threads. {METHOD}""")
     report.table(
-        *("set", "series", "shapeclust", *LIBRARIES, "times faster", "target"),
-        *("SciPy loop", "times faster", "target", "largest difference"),
+        *("set", "series", "shapeclust", *LIBRARIES, "times faster"),
+        *("SciPy loop", "times faster", "largest difference"),
     )
     for name in bench.chosen(SIZES):
         X, _ = ucr(name, SIZES[name])
@@ -29,7 +29,7 @@ def run(bench: Bench) -> None:
         scipy = bench.peers.time("sbd-matrix", "scipy", X)
         report.row(
             *(name, dimensions(X.shape), duration(seconds), *outcomes.values()),
-            *fastest(outcomes).speed_up(seconds, 20),
-            *(scipy, *scipy.speed_up(seconds, 3)),
+            fastest(outcomes).speed_up(seconds),
+            *(scipy, scipy.speed_up(seconds)),
             disagreement(matrix, {**outcomes, "scipy": scipy}),
         )

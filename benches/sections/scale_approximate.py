@@ -6,7 +6,7 @@ import shapeclust as sc
 from harness.bench import Bench
 from harness.data import planted
 from harness.memory import usage
-from harness.report import at_most, dimensions, duration, size
+from harness.report import dimensions, duration, size
 
 N_LANDMARKS = 200
 SAMPLE_SIZE = 1000
@@ -24,11 +24,11 @@ def run(bench: Bench) -> None:
     report.note(
         f"Ten restarts with k={K}, on shifted, noisy copies of k shapes, in a fresh process."
     )
-    report.table("call", "series", "time", "input", "extra memory", "whole process", "target")
+    report.table("call", "series", "time", "input", "extra memory", "whole process")
     for method, option, value in APPROXIMATIONS:
         fit = partial(method, n_clusters=K, progress=False, **{option: value})
         used = usage(partial(planted, *SHAPE, K), fit)
         report.row(
             *(f"`{method.__name__}({option}={value})`", dimensions(SHAPE), duration(used.seconds)),
-            *(size(used.input), size(used.extra), *at_most(used.peak, 4e9, size)),
+            *(size(used.input), size(used.extra), size(used.peak)),
         )

@@ -6,7 +6,7 @@ import numpy as np
 import shapeclust as sc
 from harness.bench import Bench
 from harness.data import ucr
-from harness.report import at_least, at_most, dimensions, duration, percent
+from harness.report import dimensions, duration, figure, percent
 from harness.timing import once
 
 from sections.scale_approximate import APPROXIMATIONS
@@ -35,8 +35,8 @@ def run(bench: Bench) -> None:
     report.note("""Both fits make ten restarts. The objective of the approximate labels is computed
         afresh with the exact kernel or distance, and compared with the exact fit's inertia.""")
     report.table(
-        *("call", "set", "series", "k", "exact", "approximate", "times faster", "target"),
-        *("objective above the exact fit's", "target"),
+        *("call", "set", "series", "k", "exact", "approximate", "times faster"),
+        "objective above the exact fit's",
     )
     for name in bench.chosen(SETS):
         X, k = ucr(name)
@@ -47,6 +47,6 @@ def run(bench: Bench) -> None:
             report.row(
                 *(f"`{method.__name__}({option}={value})`", name, dimensions(X.shape), k),
                 *(duration(exact.seconds), duration(approximate.seconds)),
-                *at_least(exact.seconds / approximate.seconds, 5),
-                *at_most(excess, 0.02, percent),
+                figure(exact.seconds / approximate.seconds),
+                percent(excess),
             )

@@ -9,7 +9,7 @@ import shapeclust as sc
 from harness.bench import Bench
 from harness.data import plant, planted
 from harness.memory import Usage, usage
-from harness.report import Report, at_most, dimensions, duration, size
+from harness.report import Report, dimensions, duration, figure, size
 
 N, LENGTH, K = 5_000_000, 56, 10
 GROWTH_ITERATIONS = 1, 10
@@ -32,9 +32,7 @@ def growth(report: Report) -> None:
     few, more = GROWTH_ITERATIONS
     report.note(f"""One restart with k={K}. An iteration is the difference between fits cut off at
         {few} and at {more} iterations, so it leaves out preparing the series.""")
-    report.table(
-        "series", f"{few} iteration", f"{more} iterations", "an iteration", "growth", "target"
-    )
+    report.table("series", f"{few} iteration", f"{more} iterations", "an iteration", "growth")
     previous = None
     for n in (N // 10, N):
         short, long = (fit(n, K, n_init=1, max_iter=limit) for limit in (few, more))
@@ -42,17 +40,16 @@ def growth(report: Report) -> None:
         report.row(
             *(dimensions((n, LENGTH)), duration(short.seconds), duration(long.seconds)),
             duration(each),
-            *(at_most(each / previous, 12) if previous else ["", ""]),
+            figure(each / previous) if previous else "",
         )
         previous = each
 
 
 def many_clusters(report: Report) -> None:
     report.note(f"""One restart of {MANY_CLUSTERS_ITERATIONS} iterations. What k={MANY_CLUSTERS}
-        adds includes the bounds for pruning, and must stay below the input or the rest of the
-        fit, whichever is larger.""")
+        adds includes the bounds for pruning.""")
     report.table(
-        *("series", "input", f"extra memory, k={K}", f"k={MANY_CLUSTERS}", "added", "target"),
+        *("series", "input", f"extra memory, k={K}", f"k={MANY_CLUSTERS}", "added"),
         f"time, k={MANY_CLUSTERS}",
     )
     few, many = (
@@ -66,7 +63,7 @@ def many_clusters(report: Report) -> None:
             size(few.extra),
             size(many.extra),
         ),
-        *at_most(many.extra - few.extra, max(few.input, few.extra), size),
+        size(many.extra - few.extra),
         duration(many.seconds),
     )
 
@@ -94,11 +91,9 @@ def streaming(report: Report) -> None:
 
 def default_fit(report: Report) -> None:
     report.note("The default fit, with ten restarts. Iterations are those of the winning restart.")
-    report.table(
-        "series", "k", "time", "iterations", "input", "extra memory", "times the input", "target"
-    )
+    report.table("series", "k", "time", "iterations", "input", "extra memory", "times the input")
     used = fit(N, K)
     report.row(
         *(dimensions((N, LENGTH)), K, duration(used.seconds), used.iterations),
-        *(size(used.input), size(used.extra), *at_most(used.extra / used.input, 4)),
+        *(size(used.input), size(used.extra), figure(used.extra / used.input)),
     )

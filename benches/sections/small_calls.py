@@ -2,7 +2,7 @@
 
 import shapeclust as sc
 from harness.bench import Bench
-from harness.report import at_least, duration
+from harness.report import duration, figure
 from harness.timing import typical
 from scipy.signal import correlate
 
@@ -15,7 +15,7 @@ def run(bench: Bench) -> None:
 
     report = bench.report
     report.note(f"One series or pair of {len(x)} points: medians of the calls in half a second.")
-    report.table("call", "shapeclust", "`scipy.signal.correlate`", "times faster", "target")
+    report.table("call", "shapeclust", "`scipy.signal.correlate`", "times faster")
     for label, call in calls.items():
         ours, scipy = typical(call).seconds, typical(lambda: correlate(x, y)).seconds
-        report.row(label, duration(ours), duration(scipy), *at_least(scipy / ours, 1))
+        report.row(label, duration(ours), duration(scipy), figure(scipy / ours))

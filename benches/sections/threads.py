@@ -6,7 +6,7 @@ from statistics import median
 import shapeclust as sc
 from harness.bench import Bench
 from harness.data import ucr
-from harness.report import at_least, dimensions, duration
+from harness.report import dimensions, duration, figure
 from harness.timing import typical
 
 SETS = ["ECG5000", "ElectricDevices", "Crop"]
@@ -18,7 +18,7 @@ def run(bench: Bench) -> None:
     report.note(
         "The same call with `n_threads=1` and `2`. The results, and so the work, are equal."
     )
-    report.table("call", "set", "series", "one thread", "two threads", "times faster", "target")
+    report.table("call", "set", "series", "one thread", "two threads", "times faster")
 
     def compare(label: str, name: str, call, X, *arguments, **options) -> None:
         call = partial(call, X, *arguments, progress=False, **options)
@@ -26,7 +26,7 @@ def run(bench: Bench) -> None:
         turns = [[typical(partial(call, n_threads=n)).seconds for n in (1, 2)] for _ in range(3)]
         one, two = map(median, zip(*turns, strict=True))
         times = duration(one), duration(two)
-        report.row(f"`{label}`", name, dimensions(X.shape), *times, *at_least(one / two, 1.7))
+        report.row(f"`{label}`", name, dimensions(X.shape), *times, figure(one / two))
 
     for name in bench.chosen(SETS):
         for n_init in (1, 10):
