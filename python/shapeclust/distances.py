@@ -35,6 +35,10 @@ class Neighbors(_Found):
     Attributes:
         indices: Their positions in `X`.
         ids: Their ids, laid out alike, or `None` if `X` had no ids.
+
+    >>> X = {"up": [1, 2, 3], "down": [3, 2, 1], "steep": [10, 20, 30]}
+    >>> sc.neighbors(X, 1, queries=[[9, 8, 7]]).ids.tolist()
+    [['down']]
     """
 
     ids: Ids | None = None

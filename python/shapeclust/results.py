@@ -63,6 +63,10 @@ class Labelled:
         """A row a series: ids, label and, where they exist, distance and shift.
 
         The table is in the library that the input came in, or else in pandas.
+
+        >>> X = {"up": [1, 2, 3], "down": [3, 2, 1], "steep": [10, 20, 30]}
+        >>> list(sc.kshape_fd(X, 2).to_frame().columns)
+        ['id', 'label', 'distance', 'shift']
         """
         names = {"label": "labels", "distance": "distances"}
         names |= {"shift": "shifts"} if self.metric.has_shifts else {}
@@ -114,6 +118,11 @@ class Assignment(Labelled):
     Attributes:
         distances: Each series' distance to its centre.
         shifts: The delay that lines each series up with its centre; 0 for a metric without shifts.
+
+    >>> result = sc.kmedoids([[0, 0, 1, 0, 0]], 1)
+    >>> found = result.assign({"early": [0, 1, 0, 0, 0]})
+    >>> found.ids.tolist(), found.labels.tolist(), found.shifts.tolist()
+    (['early'], [0], [1])
     """
 
     distances: NDArray[np.float64]
@@ -190,6 +199,11 @@ class Result(Labelled):
         """The labels of new series. On the training data they are `labels`.
 
         After a fit with `metric="precomputed"`, `X` holds their distances to the training series.
+
+        >>> result = sc.kshape_fd([[1, 2, 3], [3, 2, 1]], 2)
+        >>> rising, falling = result.labels
+        >>> result.predict([[90, 80, 70], [0, 5, 10]]).tolist() == [falling, rising]
+        True
         """
         return self._in_blocks(self._predict, X, control(n_threads, progress))
 
@@ -262,6 +276,10 @@ class Result(Labelled):
         """Write the result to one `.npz` file at `path`, atomically. `shapeclust.load` reads it.
 
         The file holds the ids and labels, and any training series that `predict` needs.
+
+        >>> sc.kshape_fd([[1, 2, 3], [3, 2, 1]], 2).save("model.npz")
+        >>> sc.load("model.npz").sizes.tolist()
+        [1, 1]
         """
         save(self.__getstate__(), path)
 
@@ -412,13 +430,23 @@ class PartitionResult(Result):
     def transform(
         self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
     ) -> NDArray[np.float64]:
-        """The `(n, k)` distances from each series to each cluster."""
+        """The `(n, k)` distances from each series to each cluster.
+
+        >>> result = sc.kmeans([[0, 0], [9, 12]], 2, sc.Euclidean(normalize=None))
+        >>> np.sort(result.transform([[3, 4]])).round(6).tolist()
+        [[5.0, 10.0]]
+        """
         return self._in_blocks(self._model.transform, X, control(n_threads, progress))
 
     def assign(
         self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
     ) -> Assignment:
-        """The label, distance and shift of each new series."""
+        """The label, distance and shift of each new series.
+
+        >>> result = sc.kmedoids([[0, 0, 1, 0, 0]], 1)
+        >>> result.assign([[0, 1, 0, 0, 0], [0, 0, 0, 1, 0]]).shifts.tolist()
+        [1, -1]
+        """
         how, parts = control(n_threads, progress), []
         for series in self._blocks(X, how):
             parts.append(self._centres_model.assign(series, how))
@@ -436,6 +464,10 @@ class PartitionResult(Result):
         """The series moved onto their centres, in their own units, with NaN where nothing landed.
 
         Rows are as long as the centres. `np.nanmean` of a cluster's rows is its typical profile.
+
+        >>> result = sc.kmedoids([[0, 0, 1, 0, 0]], 1)
+        >>> result.align([[5, 9, 5, 5, 5]]).tolist()
+        [[nan, 5.0, 9.0, 5.0, 5.0]]
         """
         if not self.metric.has_shifts:
             raise ValueError(f"align moves series by their shifts, and {self.metric!r} has none.")

@@ -39,6 +39,11 @@ class KChoice:
         stability: How well fits on random halves of the series agree in what they predict, as a
             mean adjusted Rand index: 1 if they all agree, and near 0 on noise.
         results: The fit for each k: what the method returns when called with the same options.
+
+    >>> X, _ = sc.datasets.make_cbf(60)
+    >>> choice = sc.choose_k(X, [2, 3, 4], n_fits=1)
+    >>> choice.results[3].centroids.shape
+    (3, 128)
     """
 
     candidates: NDArray[np.int64]
@@ -55,6 +60,10 @@ class KChoice:
 
         Of several it is the smallest. Another `seed` changes the `results`, and never `best_k`.
         It warns if it is the last candidate, since a larger k might be better still.
+
+        >>> X = [[0], [1], [20], [21], [40], [41]]
+        >>> sc.choose_k(X, [2, 3, 4], sc.kmedoids, metric=sc.Euclidean(normalize=None)).best_k
+        3
         """
         if self._best is None:
             raise ValueError(
@@ -69,7 +78,12 @@ class KChoice:
         return self._best
 
     def to_frame(self) -> Any:
-        """A row a candidate: `k`, `inertia`, `silhouette` and `stability`."""
+        """A row a candidate: `k`, `inertia`, `silhouette` and `stability`.
+
+        >>> X, _ = sc.datasets.make_cbf(60)
+        >>> list(sc.choose_k(X, [2, 3]).to_frame().columns)
+        ['k', 'inertia', 'silhouette', 'stability']
+        """
         scores = {name: getattr(self, name) for name in ("inertia", "silhouette", "stability")}
         layout = next(iter(self.results.values())).layout
         return make_frame({"k": self.candidates, **scores}, None, layout)

@@ -117,6 +117,12 @@ class SeriesSet:
         layout: How the input was read.
         timeline: What `times` needs, or `None` if the input had no times.
         first_row: The row of the input at which this block of it starts, for messages.
+
+    >>> series = sc.as_series({"a": [1, 2, 3], "b": [4, 5]})
+    >>> series.lengths.tolist(), series[1].tolist()
+    ([3, 2], [4.0, 5.0])
+    >>> series[series.lengths > 2].ids.tolist()
+    ['a']
     """
 
     __slots__ = ("_filled", "bounds", "dropped", "first_row", "ids", "layout", "timeline", "values")
@@ -154,7 +160,11 @@ class SeriesSet:
         }  # fmt: skip
 
     def replace(self, **changes: Any) -> SeriesSet:
-        """The same set but for these arguments of the constructor."""
+        """The same set but for these arguments of the constructor.
+
+        >>> sc.as_series([[1, 2], [3, 4]]).replace(ids=np.array(["a", "b"])).ids.tolist()
+        ['a', 'b']
+        """
         return SeriesSet(**self._parts() | changes)
 
     def __len__(self) -> int:
@@ -255,13 +265,23 @@ class SeriesSet:
     def excerpts(
         self, rows: NDArray[np.int64], starts: NDArray[np.int64], lengths: NDArray[np.int64]
     ) -> SeriesSet:
-        """For each of `rows`, so many samples of that series from that position, with its id."""
+        """For each of `rows`, so many samples of that series from that position, with its id.
+
+        >>> rows, starts, lengths = np.array([0, 0]), np.array([0, 2]), np.array([2, 2])
+        >>> sc.as_series([[1, 2, 3, 4]]).excerpts(rows, starts, lengths).to_numpy().tolist()
+        [[1.0, 2.0], [3.0, 4.0]]
+        """
         if timeline := self.timeline:
             timeline = timeline._replace(spans=spans_of(timeline.spans[rows, 0] + starts, lengths))
         return self._pieces(rows, self.offsets[rows] + starts, bounds_of(lengths), timeline)
 
     def keeping(self, kept: NDArray[np.bool_]) -> SeriesSet:
-        """The series with only these rows of `values`, of which each must keep one."""
+        """The series with only these rows of `values`, of which each must keep one.
+
+        >>> series = sc.as_series([[1, 9, 2], [3, 4, 9]])
+        >>> series.keeping(series.values[:, 0] < 9).to_numpy().tolist()
+        [[1.0, 2.0], [3.0, 4.0]]
+        """
         lengths = np.add.reduceat(kept, self.offsets[:-1], dtype=np.int64)
         if timeline := self.timeline:
             spans = spans_of(offsets_of(lengths)[:-1], lengths)
@@ -306,16 +326,32 @@ class SeriesSet:
         return np.asarray(self.to_numpy(), dtype=dtype)
 
     def describe(self, index: SupportsIndex) -> str:
-        """A series as messages name it: `series 'meter-17'`, or `series 4` without ids."""
+        """A series as messages name it: `series 'meter-17'`, or `series 4` without ids.
+
+        >>> print(sc.as_series({"meter-17": [1, 2]}).describe(0))
+        series 'meter-17'
+        """
         first = self.first_row if self.ids is None else 0
         return describe(self.ids, first + operator.index(index))
 
     def with_values(self, values: Values) -> SeriesSet:
-        """The same ids and lengths around other values."""
+        """The same ids and lengths around other values.
+
+        >>> series = sc.as_series([[1, 10, 100]])
+        >>> series.with_values(np.log10(series.values))[0].round(6).tolist()
+        [0.0, 1.0, 2.0]
+        """
         return self.replace(values=values.reshape(self.values.shape))
 
     def copy(self) -> SeriesSet:
-        """The same series in `float64` memory of their own."""
+        """The same series in `float64` memory of their own.
+
+        >>> X = np.array([[1.0, 2.0]])
+        >>> series = sc.as_series(X).copy()
+        >>> X[:] = 0
+        >>> series[0].tolist()
+        [1.0, 2.0]
+        """
         return self.with_values(self.values.astype(np.float64))
 
     def __reduce__(self) -> tuple[Any, ...]:

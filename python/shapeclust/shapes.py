@@ -18,7 +18,12 @@ from shapeclust.series import SeriesSet
 
 
 class Alignment(NamedTuple):
-    """A distance, and the delay of `y` (`y'[t] = y[t - shift]`) that lines it up with `x`."""
+    """A distance, and the delay of `y` (`y'[t] = y[t - shift]`) that lines it up with `x`.
+
+    >>> distance, shift = sc.sbd([0, 0, 1, 0], [0, 1, 0, 0])
+    >>> shift
+    1
+    """
 
     distance: float
     shift: int
@@ -47,6 +52,9 @@ def z_normalize(
 
     A `SeriesSet`, a table or a dict comes back as a `SeriesSet` with its ids. Anything else comes
     back as an array, in which shorter series end in NaN.
+
+    >>> sc.z_normalize([[10, 30], [7, 7]]).round(6).tolist()
+    [[-1.0, 1.0], [0.0, 0.0]]
     """
     series = read(X)
     values = _core.z_normalize(
@@ -71,6 +79,9 @@ def ncc(
 
     It is divided by the product of the norms (`"coefficient"`), by the longer length (`"biased"`)
     or by the overlap at each shift (`"unbiased"`).
+
+    >>> sc.ncc([1, 3], [10, 30]).round(6).tolist()
+    [-0.5, 1.0, -0.5]
     """
     return _core.ncc(*read_pair(x, y), str(normalization), flag("shared_scale", shared_scale))
 
@@ -83,7 +94,12 @@ def sbd(
     circular: bool = False,
     shared_scale: bool = False,
 ) -> Alignment:
-    """The shape-based distance, from 0 to 2, and the shift of `y` that attains it."""
+    """The shape-based distance, from 0 to 2, and the shift of `y` that attains it.
+
+    >>> found = sc.sbd([0, 0, 0, 1, 0, 0], [0, 5, 0, 0, 0, 0], circular=True)
+    >>> round(found.distance, 6), found.shift
+    (0.0, 2)
+    """
     return Alignment(*_core.sbd(*read_pair(x, y), sbd_options(max_shift, circular, shared_scale)))
 
 
@@ -102,6 +118,9 @@ def shape_extraction(
 
     With a `reference`, the series are first aligned to it, and the centroid has its length.
     Without one they are taken as they lie, and it is as long as the longest.
+
+    >>> sc.shape_extraction([[0, 0, 2, 2], [5, 5, 9, 9]]).round(6).tolist()
+    [-1.0, -1.0, 1.0, 1.0]
     """
     series = read(X)
     if max_shift is not None:

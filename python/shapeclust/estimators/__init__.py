@@ -47,6 +47,10 @@ class KShape(Partitioner[KShapeResult]):
         inertia_: The weighted sum of each series' SBD to its centroid.
         n_iter_: The iterations of the winning restart.
         result_: The whole `KShapeResult`, to align, plot or save.
+
+    >>> X, _ = sc.datasets.make_cbf(60)
+    >>> sc.estimators.KShape(3, random_state=0).fit(X).cluster_centers_.shape
+    (3, 128)
     """
 
     _function = kshape_fd
@@ -83,6 +87,11 @@ class KMedoids(Partitioner[KMedoidsResult]):
         inertia_: The weighted sum of each series' distance to its medoid.
         n_iter_: The passes of the winning restart.
         result_: The whole `KMedoidsResult`, to align, plot or save.
+
+    >>> X, _ = sc.datasets.make_cbf(60)
+    >>> model = sc.estimators.KMedoids(3, metric="dtw", random_state=0).fit(X)
+    >>> np.array_equal(model.cluster_centers_, X[model.medoid_indices_])
+    True
     """
 
     cluster_centers_: NDArray[np.float64]
@@ -125,6 +134,10 @@ class KMeans(Partitioner[KMeansResult]):
         inertia_: The weighted sum of what a barycentre minimises.
         n_iter_: The iterations of the winning restart.
         result_: The whole `KMeansResult`, to plot or save.
+
+    >>> model = sc.estimators.KMeans(1, metric=sc.Euclidean(normalize=None))
+    >>> model.fit([[0, 0], [2, 4]]).cluster_centers_.round(6).tolist()
+    [[1.0, 2.0]]
     """
 
     _function = kmeans
@@ -160,6 +173,10 @@ class KernelKMeans(Partitioner[KernelKmeansResult]):
         inertia_: The weighted sum of the squared distances in the kernel's feature space.
         n_iter_: The iterations of the winning restart.
         result_: The whole `KernelKmeansResult`, to plot or save.
+
+    >>> X, _ = sc.datasets.make_cbf(60)
+    >>> sc.estimators.KernelKMeans(3, random_state=0).fit_transform(X).shape
+    (60, 3)
     """
 
     _function = kernel_kmeans_fd
@@ -208,6 +225,10 @@ class Hierarchical(Labeller[HierarchicalResult]):
         representatives_: The position of each cluster's most central training series.
         linkage_: The tree, as SciPy's matrix.
         result_: The whole `HierarchicalResult`, to cut again, plot or save.
+
+    >>> X = [[1, 2, 3], [3, 2, 1], [10, 20, 30]]
+    >>> sc.estimators.Hierarchical(2).fit_predict(X).tolist()
+    [0, 1, 0]
     """
 
     _function = hierarchical
@@ -240,6 +261,11 @@ class Consensus(Labeller[ConsensusResult]):
         labels_: The cluster of each training series, or -1 for a constant one that is z-normalised.
         representatives_: The position of a central training series of each cluster.
         result_: The whole `ConsensusResult`, to plot or save.
+
+    >>> X, _ = sc.datasets.make_cbf(60)
+    >>> model = sc.estimators.Consensus(3, random_state=0).fit(X)
+    >>> np.array_equal(model.predict(X), model.labels_)
+    True
     """
 
     _function = consensus
@@ -263,6 +289,11 @@ class SpectralClustering(Labeller[SpectralResult]):
         labels_: The cluster of each training series, or -1 for a constant one.
         representatives_: The position of each cluster's most central training series.
         result_: The whole `SpectralResult`, to plot or save.
+
+    >>> X, _ = sc.datasets.make_cbf(60)
+    >>> model = sc.estimators.SpectralClustering(3, random_state=0).fit(X)
+    >>> X[model.representatives_].shape
+    (3, 128)
     """
 
     _function = sbd_spectral

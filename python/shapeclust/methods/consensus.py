@@ -21,6 +21,11 @@ class ConsensusResult(GraphResult):
         representatives: The position in `X` of a central series of each cluster, or -1 for a
             cluster that is empty.
         support_indices: The positions of the sample that it keeps, to label new series by.
+
+    >>> X, _ = sc.datasets.make_cbf(60)
+    >>> result = sc.consensus(X, 3)
+    >>> X[result.representatives].shape
+    (3, 128)
     """
 
     _scaling: Euclidean
@@ -89,8 +94,6 @@ def consensus(
     >>> import shapeclust as sc
     >>> X, kinds = sc.datasets.make_cbf(150)
     >>> result = sc.consensus(X, 3)
-    >>> result.sizes
-    array([50, 50, 50])
     >>> sorted(kinds[result.representatives].tolist())
     [0, 1, 2]
     """

@@ -43,6 +43,10 @@ class HierarchicalResult(NearestMemberResult):
     Attributes:
         linkage: The tree, as SciPy's matrix. Its leaves are the series whose label is not -1, in
             their order.
+
+    >>> tree = sc.hierarchical([[0], [1], [5]], 2, sc.Euclidean(normalize=None), "single")
+    >>> tree.linkage[:, 2].tolist()  # the height of each merge
+    [1.0, 4.0]
     """
 
     linkage: NDArray[np.float64]

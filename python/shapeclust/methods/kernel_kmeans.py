@@ -37,6 +37,10 @@ class KernelKmeansResult(PartitionResult):
 
     Its clusters have no centres that are series. To predict, it keeps a copy of the training
     series or, with `n_landmarks`, of the landmarks.
+
+    >>> result = sc.kernel_kmeans_fd([[0, 0], [0, 1], [9, 9]], 2, sigma=3.0)
+    >>> result.sigma, sorted(result.sizes.tolist())
+    (3.0, [1, 2])
     """
 
     metric: GAK

@@ -27,6 +27,10 @@ class KMeansResult(PartitionResult):
 
     Attributes:
         centroids: The barycentres, in the units in which the metric compares series.
+
+    >>> result = sc.kmeans([[0], [2], [10], [14]], 2, sc.Euclidean(normalize=None))
+    >>> result.centroids[result.labels].round(6).tolist()
+    [[1.0], [1.0], [12.0], [12.0]]
     """
 
     centroids: NDArray[np.float64]

@@ -38,6 +38,10 @@ class KMedoidsResult(PartitionResult):
         medoids: Those series as they were given; shorter ones end in NaN. A fit on a precomputed
             matrix has `None`.
         shifts: The delay that lines each series up with its medoid; 0 for a metric without shifts.
+
+    >>> result = sc.kmedoids([[0, 0], [1, 1], [9, 9]], 1, sc.Euclidean(normalize=None))
+    >>> result.medoid_indices.tolist(), result.medoids.tolist()
+    ([1], [[1.0, 1.0]])
     """
 
     medoid_indices: NDArray[np.int64]

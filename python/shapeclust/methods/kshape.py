@@ -35,6 +35,10 @@ class KShapeResult(PartitionResult):
     Attributes:
         centroids: The z-normalised shapes: `(k, length)`, or `(k, length, channels)`.
         shifts: The delay that lines each series up with its centroid.
+
+    >>> result = sc.kshape_fd([[0, 0, 2, 2], [5, 5, 9, 9]], 1)
+    >>> result.centroids.round(6).tolist(), result.shifts.tolist()
+    ([[-1.0, -1.0, 1.0, 1.0]], [0, 0])
     """
 
     centroids: NDArray[np.float64]

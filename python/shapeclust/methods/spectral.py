@@ -20,6 +20,11 @@ class SpectralResult(GraphResult):
         representatives: The position in `X` of a central series of each cluster, or -1 for a
             cluster that is empty.
         support_indices: The positions of the sample that it keeps, to label new series by.
+
+    >>> X, _ = sc.datasets.make_cbf(60)
+    >>> result = sc.sbd_spectral(X, 3)
+    >>> X[result.representatives].shape
+    (3, 128)
     """
 
     @property
