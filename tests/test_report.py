@@ -274,7 +274,8 @@ def test_tables_come_back_in_their_library_with_ids_and_channel_names(make, ids)
         dict(zip(ids, medoid, strict=True)) if len(ids) > 1 and make is not pd.DataFrame else medoid
     )
     assert typical[result.predict(some)[0]] == medoid
-    assert pd.isna(typical).sum() == 1
+    blank = typical[result.labels[-1]]
+    assert blank == dict.fromkeys(ids) if isinstance(blank, dict) else pd.isna(blank)  # Old Polars.
     assert_array_equal(result.refit(everything).predict(some), result.predict(some))
 
 
