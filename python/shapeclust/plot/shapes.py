@@ -145,7 +145,7 @@ def profiles(
     ]
     if found.verb:
         moves = np.concatenate([one.moves for one in found.clusters])
-        notes.append(f"Members are aligned first ({_how_far(moves, found.verb)}).")
+        notes.append(f"To line them up, members were {_how_far(moves, found.verb)}.")
     sheet = Sheet(
         figure,
         grouping.headline,
