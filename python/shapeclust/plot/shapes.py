@@ -145,7 +145,8 @@ def profiles(
     ]
     if found.verb:
         moves = np.concatenate([one.moves for one in found.clusters])
-        notes.append(f"To line them up, members were {_how_far(moves, found.verb)}.")
+        if np.any(moves):
+            notes.append(f"Members are aligned first ({_how_far(moves, found.verb)}).")
     sheet = Sheet(
         figure,
         grouping.headline,
