@@ -44,6 +44,11 @@ def cases():
     yield "sample", sc.consensus, (many, 3), {}
     yield "channels", sc.consensus, (channels[:400], 9), {"normalize": "channel"}
     yield "ragged", sc.sbd_spectral, (ragged + list(many[-500:]), 4), {}
+    yield "dtw", sc.kmeans, (many, 4), {"n_init": 3}
+    yield "msm", sc.kmeans, (ragged, 3), weighted | once | {"metric": sc.MSM(radius=3)}
+    yield "soft_dtw", sc.kmeans, (channels[:300], 3), once | {"metric": "soft_dtw"}
+    yield "long", sc.barycenter, (long[:6, :1000],), {}
+    yield "dtw", sc.neighbors, (ragged, 3), {"metric": sc.DTW(radius=4)}
 
     yield "aligned", sc.shape_extraction, (many, many[0]), {}
     yield "square", sc.sbd_distance_matrix, (channels[:600],), {}

@@ -213,3 +213,12 @@ def test_the_other_methods_take_an_elastic_metric(metric):
     for method in (sc.kmedoids, sc.hierarchical):
         assert adjusted_rand_score(kinds, method(X, 3, metric).labels) == 1
     assert sc.choose_k(X, range(2, 6), method=sc.kmeans, metric=metric, n_init=1).best_k == 3
+
+
+def test_centroids_keep_the_lengths_of_init_in_a_file_too(tmp_path):
+    X = warped(12, (30, 45))[0]
+    init = [np.linspace(-1, 1, 20), np.sin(np.arange(27))]
+    fit = sc.kmeans(X, 2, init=init)
+    assert np.isfinite(fit.centroids).sum(axis=1).tolist() == [20, 27]
+    fit.save(tmp_path / "fit.npz")
+    assert_array_equal(sc.load(tmp_path / "fit.npz").transform(X), fit.transform(X))

@@ -25,6 +25,8 @@ LONG_CALLS = {
     "kshape_fd": lambda X, **run: sc.kshape_fd(X, 4, n_init=3, **run).distances,
     "sbd_kmedoids": lambda X, **run: sc.sbd_kmedoids(X, 4, **run).distances,
     "kernel_kmeans_fd": lambda X, **run: sc.kernel_kmeans_fd(X, 4, **run).distances,
+    "kmeans": lambda X, **run: sc.kmeans(X, 4, n_init=2, **run).distances,
+    "barycenter": lambda X, **run: sc.barycenter(X, "msm", **run),
     "predict": lambda X, **run: fitted(sc.kshape_fd, X).predict(X, **run),
     "align": lambda X, **run: fitted(sc.kshape_fd, X).align(X, **run),
     "assign": lambda X, **run: fitted(sc.sbd_kmedoids, X).assign(X, **run).distances,
@@ -109,6 +111,12 @@ ENDLESS_CALLS = {
     "one GAK pair": "sc.gak(*many(2, 2_000_000), 0.5 * 2_000_000**0.5)",
     "Gram matrix": "sc.gak_gram_matrix(many(1000, 5000), n_threads=2)",
     "Gram matrix of a few long series": "sc.gak_gram_matrix(many(4, 2_000_000), n_threads=2)",
+    "one DTW pair": "sc.distance(*many(2, 2_000_000), 'dtw')",
+    "one soft-DTW pair": "sc.distance(*many(2, 500_000), 'soft_dtw')",
+    "MSM neighbours": "sc.neighbors(many(100, 50_000), 3, metric='msm')",
+    "a barycentre": "sc.barycenter(many(2000, 2000), 'soft_dtw', init=np.zeros(2000))",
+    "k-means": "sc.kmeans(many(50_000, 128), 2000, n_init=1)",
+    "k-means restarts": "sc.kmeans(many(20, 16), 3, n_init=10**9)",
     "landmarks": "sc.kernel_kmeans_fd(many(2000, 3000), 3, n_landmarks=500, n_threads=2)",
 }
 

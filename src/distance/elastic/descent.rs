@@ -6,6 +6,7 @@ use super::pairs::{Scaled, TASK_NANOSECONDS};
 use super::recurrence::Recurrence;
 use super::table::{Elastic, Table};
 use crate::core::error::Result;
+use crate::core::memory;
 use crate::core::runtime::{self, lock};
 use crate::core::series::{Series, transpose};
 use crate::core::simd::LANES;
@@ -83,6 +84,8 @@ impl<'a, R: Recurrence> Members<'a, R> {
             0 => n.div_ceil(MOST_PARTS),
             enough => n.div_ceil(MOST_PARTS).max(enough).next_multiple_of(LANES),
         };
+        // The largest sums, MSM's, take about this much for each sample of the centre.
+        memory::check(n.div_ceil(per_part) * centre_length * channels * 100)?;
         runtime::map((0..n).step_by(per_part), |first| {
             self.with_table(|table| {
                 let (mut sum, end) = (empty(), n.min(first + per_part));

@@ -8,8 +8,9 @@
 use fearless_simd::prelude::*;
 
 use super::soft_minimum::SoftMinimum;
+use super::strips::{Layout, MAX_ROWS};
 use super::sweep::{load, place_strip, store};
-use super::table::{Layout, MAX_ROWS, Table};
+use super::table::Table;
 use crate::core::error::Result;
 use crate::core::runtime;
 use crate::core::simd::{Aligned, vectorized};

@@ -67,7 +67,12 @@ fn direction(here: &Evaluation, history: &VecDeque<Secant>) -> Vec<f64> {
         shares.push(inner(step, &direction) / inner(step, change));
         direction = plus(direction, -shares[shares.len() - 1], change);
     }
-    direction.iter_mut().zip(&here.curvature).for_each(|(part, curvature)| *part /= curvature);
+    // The guessed curvatures are scaled to agree with the latest step.
+    let scale = history.front().map_or(1.0, |Secant { step, change }| {
+        inner(step, change)
+            / change.iter().zip(&here.curvature).map(|(c, h)| c * c / h).sum::<f64>()
+    });
+    direction.iter_mut().zip(&here.curvature).for_each(|(part, h)| *part *= scale / h);
     for (Secant { step, change }, share) in history.iter().zip(shares).rev() {
         let correction = share - inner(change, &direction) / inner(step, change);
         direction = plus(direction, correction, step);

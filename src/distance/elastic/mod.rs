@@ -2,9 +2,9 @@
 //! soft-DTW.
 //!
 //! Each fills a table whose cell `(i, j)` is the cost of aligning `x[..=i]` with `y[..=j]`. They
-//! differ only in their [`recurrence`]. [`table`] lays the cells out in vector lanes, and [`sweep`]
-//! computes them, for a tile of [`pairs`], a pruned [`search`], a [`path`] or a [`gradient`].
-//! Barycentres are found by [`descent`] or by [`lbfgs`].
+//! differ only in their [`recurrence`]. [`strips`] lays the cells out in vector lanes, a [`table`]
+//! holds them, and [`sweep`] computes them: for a tile of [`pairs`], a pruned [`search`], a [`path`]
+//! or a [`gradient`]. Barycentres are found by [`descent`] or by [`lbfgs`].
 
 mod descent;
 mod dtw;
@@ -18,6 +18,7 @@ mod recurrence;
 mod search;
 mod soft_dtw;
 mod soft_minimum;
+mod strips;
 mod sweep;
 mod table;
 

@@ -1,10 +1,15 @@
 //! Reading series for an elastic distance, and comparing all the pairs of a tile.
 
+use std::ops::Range;
+use std::sync::Mutex;
+
 use super::recurrence::Recurrence;
-use super::table::Elastic;
+use super::table::{Elastic, Table};
 use crate::core::error::Result;
+use crate::core::memory;
+use crate::core::runtime::{self, lock};
 use crate::core::series::Series;
-use crate::core::{memory, runtime};
+use crate::core::simd::LANES;
 use crate::distance::magnitude::check_not_too_large;
 use crate::distance::scaling::Scaling;
 use crate::distance::tiles::Tile;
@@ -65,27 +70,26 @@ pub(super) fn fill_scaled<R: Recurrence>(
     let channels = tile.x.channels();
     let (x_length, y_length) = (xs[0].len() / channels, ys[0].len() / channels);
     let batches = elastic.batches(x_length, ys, channels, false);
-    // A few long series make one tile, whose batches are then shared among the threads.
-    let pair = elastic.nanoseconds(x_length, y_length, channels);
-    let per_task = match pair > TASK_NANOSECONDS / 8.0 {
-        true => 1,
-        false => batches.len(),
-    };
-    let found = runtime::map(batches.chunks(per_task), |batches| {
-        let (mut table, mut found) = (elastic.table(channels), Vec::new());
-        for batch in batches {
+    let compare =
+        |table: &mut Table<R>, batch: &Range<usize>, write: &mut dyn FnMut(usize, f64)| {
             table.load(&ys[batch.clone()])?;
             let needed = if tile.diagonal { batch.end - 1 } else { xs.len() };
-            for (at, x) in xs[..needed].iter().enumerate() {
-                found.push((at, batch.clone(), table.costs(x, None)?));
+            for (x, samples) in xs[..needed].iter().enumerate() {
+                for (y, cost) in batch.clone().zip(table.costs(samples, None)?) {
+                    write(x * x_stride + y * y_stride, cost);
+                }
             }
-        }
-        Ok(found)
-    })?;
-    for (x, batch, costs) in found.into_iter().flatten() {
-        batch.zip(costs).for_each(|(y, cost)| cells[x * x_stride + y * y_stride] = cost);
+            Ok(())
+        };
+    if elastic.nanoseconds(x_length, y_length, channels) < TASK_NANOSECONDS / LANES as f64 {
+        let (table, write) = (&mut elastic.table(channels), &mut |at, cost| cells[at] = cost);
+        return batches.iter().try_for_each(|batch| compare(table, batch, write));
     }
-    Ok(())
+    // A few long series make only one tile, so its batches are shared among the threads.
+    let cells = Mutex::new(cells);
+    let write = |at: usize, cost| lock(&cells)[at] = cost;
+    runtime::map(&batches, |batch| compare(&mut elastic.table(channels), batch, &mut &write))
+        .map(drop)
 }
 
 /// The best path between two single series.

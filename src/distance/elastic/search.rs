@@ -8,7 +8,8 @@ use fearless_simd::prelude::*;
 
 use super::pairs::Scaled;
 use super::recurrence::Recurrence;
-use super::table::{Band, Elastic, PerLane, Table, extremes};
+use super::strips::Band;
+use super::table::{Elastic, PerLane, Table, extremes};
 use crate::core::error::Result;
 use crate::core::simd::{LANES, vectorized};
 use crate::distance::tiles::Tile;

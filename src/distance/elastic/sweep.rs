@@ -10,7 +10,10 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::recurrence::{Cell, Local, Predecessors, Recurrence};
-use super::table::{Band, Layout, MAX_ROWS, PerLane, Strips, Table, extremes, grow};
+use super::strips::{
+    AT_EDGE, Band, ENTERING, INSIDE, LEAVING, Layout, MAX_ROWS, Phase, Phases, Strips,
+};
+use super::table::{PerLane, Table, extremes, grow};
 use crate::core::error::Result;
 use crate::core::runtime;
 use crate::core::simd::{LANES, vectorized};
@@ -158,11 +161,7 @@ impl<S: Simd, R: Recurrence, const LONE: bool, const ONE_CHANNEL: bool, const TR
                 traces: &mut table.traces,
                 trace_origin: if TRACED { table.trace_origins[strip] } else { 0 },
             };
-            // At these steps every cell of the strip is in the band of its lane.
-            let inside = common_band.map_or(0..usize::MAX, |Band { low, high }| {
-                let first = top + low + 2 * (Self::HEIGHT as isize - 1);
-                first.max(0) as usize..(top + high + 1).max(0) as usize
-            });
+            let phases = Phases::new(&strips, top, common_band);
             steps.start = steps.start.max(live.start);
             let needed = if limit.is_some() { live.end + Self::HEIGHT } else { steps.end };
             let mut sweep = Self::start(simd, table.recurrence, &buffers, strip, steps.start);
@@ -172,14 +171,14 @@ impl<S: Simd, R: Recurrence, const LONE: bool, const ONE_CHANNEL: bool, const TR
                     Some(limit) if step >= needed && !sweep.has_live_cell(limit) => break,
                     _ => steps.end.min(needed.max(step + STEPS_A_PRUNING)),
                 };
-                if R::SOFT || inside.contains(&step) {
-                    let end = end.min(inside.end);
-                    sweep.advance::<false>(&mut buffers, step..end);
-                    step = end;
-                } else {
-                    let end = if step < inside.start { end.min(inside.start) } else { end };
-                    sweep.advance::<true>(&mut buffers, step..end);
-                    step = end;
+                let (phase, phase_end) = if R::SOFT { (INSIDE, end) } else { phases.at(step) };
+                let run = step..end.min(phase_end);
+                step = run.end;
+                match phase {
+                    ENTERING if !LONE => sweep.advance::<ENTERING>(&mut buffers, run),
+                    LEAVING if !LONE => sweep.advance::<LEAVING>(&mut buffers, run),
+                    INSIDE => sweep.advance::<INSIDE>(&mut buffers, run),
+                    _ => sweep.advance::<AT_EDGE>(&mut buffers, run),
                 }
             }
             if let Some(limit) = limit {
@@ -212,6 +211,11 @@ impl<S: Simd, R: Recurrence, const LONE: bool, const ONE_CHANNEL: bool, const TR
             return Ok(None);
         };
         let band = |y_length| Band::new(Some(radius), strips.x_length, y_length);
+        let [shortest, longest] = extremes(table.lengths.iter().copied());
+        let common = Band { low: band(longest).low, high: band(shortest).high };
+        if table.barriers_for == Some(strips.x_length) {
+            return Ok(Some(common));
+        }
         let (zero, barred) = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, f64::INFINITY));
         let (mut lows, mut highs) = (zero, zero);
         for lane in 0..Self::LANES {
@@ -227,8 +231,8 @@ impl<S: Simd, R: Recurrence, const LONE: bool, const ONE_CHANNEL: bool, const TR
             let is_inside = lows.simd_le(index as f64) & highs.simd_ge(index as f64);
             store::<S>(is_inside.select(zero, barred), barriers, index);
         }
-        let [shortest, longest] = extremes(table.lengths.iter().copied());
-        Ok(Some(Band { low: band(longest).low, high: band(shortest).high }))
+        table.barriers_for = Some(strips.x_length);
+        Ok(Some(common))
     }
 
     /// The state of a strip before its first step.
@@ -275,18 +279,20 @@ impl<S: Simd, R: Recurrence, const LONE: bool, const ONE_CHANNEL: bool, const TR
         }
     }
 
-    /// Takes some steps. `AT_EDGE` says that some of their cells may lie outside the band.
+    /// Takes some steps of one phase.
     #[inline(always)]
-    fn advance<const AT_EDGE: bool>(
+    fn advance<const PHASE: Phase>(
         &mut self,
         buffers: &mut Buffers<R::Trace>,
         steps: Range<usize>,
     ) {
         let (simd, rows, lanes) = (self.simd, Self::ROWS, Self::LANES);
         let trace_len = R::trace_len(lanes);
+        let first = if PHASE == LEAVING { rows / 2 } else { 0 };
+        let end = if PHASE == ENTERING { rows / 2 } else { rows };
         for step in steps {
             let mut locals = self.locals(buffers, step);
-            let barriers = match AT_EDGE {
+            let barriers = match PHASE != INSIDE {
                 true => {
                     let first = step.wrapping_add_signed(buffers.barrier_origin);
                     &buffers.barriers[first * lanes..][..2 * rows * lanes]
@@ -309,18 +315,25 @@ impl<S: Simd, R: Recurrence, const LONE: bool, const ONE_CHANNEL: bool, const TR
                 &mut []
             };
             let mut up = above;
-            self.recurrence.prepare(simd, &mut locals[..rows]);
-            for row in 0..rows {
+            if PHASE == LEAVING {
+                up = self.latest[first - 1];
+                self.latest[first - 1].cost = S::f64s::splat(simd, R::UNREACHED);
+            }
+            self.recurrence.prepare(simd, &mut locals[first..end]);
+            for row in first..end {
                 let left = self.latest[row];
                 let from = Predecessors { up, left, diagonal: self.above_latest[row] };
                 let trace =
                     if TRACED { Some(&mut traces[row * trace_len..][..trace_len]) } else { None };
                 let mut cell = self.recurrence.cell(simd, locals[row], from, trace);
-                if AT_EDGE {
+                if PHASE != INSIDE {
                     cell.cost += load(simd, barriers, 2 * (rows - 1 - row));
                 }
                 (self.latest[row], self.above_latest[row]) = (cell, up);
                 up = left;
+            }
+            if PHASE == ENTERING {
+                self.above_latest[end] = up;
             }
             store::<S>(self.latest[rows - 1].cost, kept, 0);
             if R::SOFT {

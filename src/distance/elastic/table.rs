@@ -1,146 +1,20 @@
-//! The table of one series `x`, down its rows, against a batch of series `y`, along its columns.
-//!
-//! The table is filled in strips of a few rows, and only the last row of a strip is kept. Within a
-//! strip each row lags one column behind the row above it, so the cells of a step lie on an
-//! anti-diagonal and do not wait for one another. Vector lanes are used in one of two ways:
-//!
-//! - A batch of several series has one in each lane.
-//! - A lone series has all the lanes. Each takes the rows below those of the lane before it, which
-//!   makes the strip taller and the anti-diagonal longer.
-//!
-//! A cell's arithmetic is the same either way, so a pair's cost does not depend on its batch.
+//! A batch of series in vector lanes, and the memory to compare other series with them.
 
 use std::ops::Range;
 use std::sync::Mutex;
 
 use bytemuck::Pod;
-use fearless_simd::prelude::*;
 
 use super::recurrence::Recurrence;
+use super::strips::{Layout, MAX_ROWS, Strips};
 use crate::core::error::Result;
 use crate::core::memory::check_memory;
 use crate::core::runtime::{self, lock};
-use crate::core::simd::{Aligned, LANES, vectorized};
+use crate::core::simd::{Aligned, LANES};
 use crate::distance::scaling::Scaling;
-
-/// The most rows that one lane takes in a strip.
-pub(super) const MAX_ROWS: usize = 8;
 
 /// One number for each series of a batch.
 pub(super) type PerLane = [f64; LANES];
-
-/// The shape of a strip.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Layout {
-    pub lanes: usize,
-    /// The rows of one lane.
-    pub rows: usize,
-    pub lone: bool,
-}
-
-impl Layout {
-    /// Instructions with fewer than eight lanes also have half as many registers.
-    #[inline(always)]
-    pub const fn of<S: Simd, R: Recurrence>(lone: bool) -> Self {
-        let lanes = S::f64s::LEN;
-        let rows = if lanes == LANES || R::ROWS <= MAX_ROWS / 2 { R::ROWS } else { MAX_ROWS / 2 };
-        Self { lanes, rows, lone }
-    }
-
-    /// The layout on this CPU.
-    pub fn native<R: Recurrence>(lone: bool) -> Self {
-        fn of<S: Simd, R: Recurrence>(_: S, lone: bool) -> Layout {
-            Layout::of::<S, R>(lone)
-        }
-        vectorized!(simd => of::<_, R>(simd, lone))
-    }
-
-    /// The rows of a strip.
-    #[inline(always)]
-    pub const fn height(self) -> usize {
-        if self.lone { self.rows * self.lanes } else { self.rows }
-    }
-
-    /// How many rows a lane lies below the first.
-    #[inline(always)]
-    pub const fn depth(self, lane: usize) -> usize {
-        if self.lone { self.rows * lane } else { 0 }
-    }
-
-    /// The unreachable rows put above `x`, so that its last row is the last of a strip.
-    #[inline(always)]
-    pub const fn padding(self, x_length: usize) -> usize {
-        x_length.next_multiple_of(self.height()) - x_length
-    }
-}
-
-/// The Sakoe-Chiba band: the cells with `low ≤ j − i ≤ high`.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Band {
-    pub low: isize,
-    pub high: isize,
-}
-
-impl Band {
-    /// The band widens by the difference in length, so that it holds both corners.
-    #[inline(always)]
-    pub fn new(radius: Option<usize>, x_length: usize, y_length: usize) -> Self {
-        let radius = radius.unwrap_or(usize::MAX).min(x_length.max(y_length)) as isize;
-        let excess = y_length as isize - x_length as isize;
-        Self { low: excess.min(0) - radius, high: excess.max(0) + radius }
-    }
-}
-
-/// The strips of one table. At step `t`, row `q` of a strip is at column `t − q`.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Strips {
-    pub layout: Layout,
-    pub x_length: usize,
-    /// That of the longest series in the batch.
-    pub y_length: usize,
-    /// The union of the bands of all lanes.
-    pub band: Band,
-}
-
-impl Strips {
-    #[inline(always)]
-    fn new(layout: Layout, radius: Option<usize>, x_length: usize, y_lengths: [usize; 2]) -> Self {
-        let [shortest, longest] = y_lengths;
-        let low = Band::new(radius, x_length, shortest).low;
-        let high = Band::new(radius, x_length, longest).high;
-        Self { layout, x_length, y_length: longest, band: Band { low, high } }
-    }
-
-    #[inline(always)]
-    pub fn count(&self) -> usize {
-        self.x_length.div_ceil(self.layout.height())
-    }
-
-    /// The first row of a strip, which is negative where that is padding.
-    #[inline(always)]
-    pub fn top(&self, strip: usize) -> isize {
-        (strip * self.layout.height()) as isize - self.layout.padding(self.x_length) as isize
-    }
-
-    /// The steps at which a strip has cells in the band.
-    #[inline(always)]
-    pub fn steps(&self, strip: usize) -> Range<usize> {
-        let (top, height) = (self.top(strip), self.layout.height());
-        let first = if strip == 0 { -top } else { (top + self.band.low).max(0) };
-        let columns = self.y_length.min((top + height as isize + self.band.high) as usize);
-        first as usize..columns + height - 1
-    }
-
-    fn trace_len<R: Recurrence>(&self) -> usize {
-        let steps: usize = (0..self.count()).map(|strip| self.steps(strip).len()).sum();
-        steps.saturating_mul(self.layout.rows * R::trace_len(self.layout.lanes))
-    }
-
-    /// About how many steps all the strips take.
-    fn work(&self) -> usize {
-        self.count() * self.steps(self.count() / 2).len()
-    }
-}
 
 /// All that defines an elastic distance.
 #[derive(Clone, Copy)]
@@ -165,6 +39,7 @@ impl<R: Recurrence> Elastic<'_, R> {
             mantissas: Aligned::default(),
             strip: Aligned::zeros(channels * (MAX_ROWS + 1) * LANES),
             barriers: Aligned::default(),
+            barriers_for: None,
             traces: Aligned::default(),
             trace_origins: Vec::new(),
             unchecked_steps: 0,
@@ -232,6 +107,8 @@ pub(super) struct Table<R: Recurrence> {
     pub strip: Aligned<f64>,
     /// For each value of `j − i`, a vector that is 0 in the band and infinite outside it.
     pub barriers: Aligned<f64>,
+    /// The length of `x` that they were made for.
+    pub barriers_for: Option<usize>,
     /// What each cell recorded, in the order of the sweep.
     pub traces: Aligned<R::Trace>,
     /// For each strip, the place in `traces` of its step 0, counted in steps.
@@ -245,6 +122,7 @@ impl<R: Recurrence> Table<R> {
     pub fn load(&mut self, ys: &[&[f64]]) -> Result<()> {
         self.layout.lone = ys.len() == 1;
         let Layout { lanes, rows, .. } = self.layout;
+        self.barriers_for = None;
         self.lengths.clear();
         self.lengths.extend(ys.iter().map(|y| y.len() / self.channels));
         self.stride = extremes(self.lengths.iter().copied())[1] + 2 * self.layout.height();
@@ -253,7 +131,10 @@ impl<R: Recurrence> Table<R> {
         grow(&mut self.costs, row_len, RESAMPLE)?;
         grow(&mut self.mantissas, if R::SOFT { row_len } else { 0 }, RESAMPLE)?;
         let columns = &mut self.columns[..self.channels * row_len];
-        columns.fill(0.0);
+        // Outside a series, any finite value will do. Only the last bits of a gradient can tell.
+        if R::SOFT {
+            columns.fill(0.0);
+        }
         for lane in 0..lanes {
             // Spare lanes repeat the last series.
             let y = ys[lane.min(ys.len() - 1)];
