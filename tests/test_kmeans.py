@@ -66,7 +66,7 @@ def test_the_dtw_barycentre_is_the_mean_of_the_samples_aligned_with_it(radius, l
     assert_allclose(centre, sums / counts, atol=1e-3)
 
 
-@pytest.mark.parametrize(("n", "lengths"), [(9, (9, 14)), (2, (70, 80))])
+@pytest.mark.parametrize(("n", "lengths"), [(9, (9, 14)), (9, (40, 50)), (2, (150, 170))])
 @pytest.mark.parametrize("gamma", [0.1, 5])
 def test_the_soft_barycentre_is_where_the_slope_vanishes(gamma, n, lengths):
     X = warped(n, lengths, channels=2)[0]
@@ -184,6 +184,8 @@ def test_constant_series_have_no_label_unless_they_are_raw(metric):
     X = [*warped(9)[0], np.full(40, 50.0)]
     assert sc.kmeans(X, 3, metric(), n_init=1).labels[-1] == -1
     assert sorted(sc.kmeans(X, 2, metric(normalize=None)).sizes) == [1, 9]
+    with pytest.warns(UserWarning, match="0 of the 2"):
+        assert sc.kmeans(np.ones((3, 8)), 2, metric()).labels.tolist() == [-1] * 3
 
 
 @pytest.mark.parametrize("metric", ALL)

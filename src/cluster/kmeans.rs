@@ -67,29 +67,33 @@ pub fn kmeans(series: &Series, metric: &Metric, config: &KMeansConfig) -> Result
     let averaging = averaging_of(metric)?;
     metric.check(series, series)?;
     check_squares(metric.scaling(), series)?;
-    let weights = Weights::new(config.sample_weight, series.count())?;
-    let weights = metric.scaling().shaped_weights(series, weights)?;
-    let counted: Vec<_> = (0..series.count()).filter(|&index| weights[index] > 0.0).collect();
-    require!(!counted.is_empty(), "X", "has only constant series, which have no shape to cluster.");
-    let length = config.init.is_none().then(|| series.median_length(counted.iter().copied()));
-    averaging
-        .check_room(config.init.as_ref().map_or(length.unwrap_or(0), Series::longest), series)?;
+    if let Some(init) = &config.init {
+        let count = init.count();
+        require!(
+            count == k,
+            "init",
+            "has {count} centroids, but n_clusters is {k}. Give one for each."
+        );
+        metric.check(init, series)?;
+    }
+    let given = Weights::new(config.sample_weight, series.count())?;
+    let median = series.median_length((0..series.count()).filter(|&index| given.get(index) > 0.0));
+    averaging.check_room(config.init.as_ref().map_or(median, Series::longest), series)?;
 
+    let weights = metric.scaling().shaped_weights(series, given)?;
+    let length = config.init.is_none().then_some(median);
     let method = KMeans { series: Cow::Borrowed(series), weights, metric, averaging, length, tol };
     let mut run = Lloyd::new(&method, k);
-    let outcome = match &config.init {
-        Some(init) => {
-            let count = init.count();
-            require!(
-                count == k,
-                "init",
-                "has {count} centroids, but n_clusters is {k}. Give one for each."
-            );
-            metric.check(init, series)?;
-            run.place((0..k).map(|cluster| (cluster, init.get(cluster).into_owned())).collect())?;
-            resume(&mut run, true, &restarts)?
-        }
-        None => search(&mut run, Start::KMeansPlusPlus, &restarts)?,
+    let outcome = if run.n_counted() == 0 {
+        // Every series is constant, so every cluster stays empty.
+        memory::check(k * median * series.channels() * size_of::<f64>())?;
+        run.centres = vec![vec![0.0; median * series.channels()]; k];
+        Outcome { inertia: 0.0, n_iter: 0, converged: true, best_restart: 0 }
+    } else if let Some(init) = &config.init {
+        run.place((0..k).map(|cluster| (cluster, init.get(cluster).into_owned())).collect())?;
+        resume(&mut run, true, &restarts)?
+    } else {
+        search(&mut run, Start::KMeansPlusPlus, &restarts)?
     };
     let model = method.model(&run.centres)?;
     Ok(KMeansResult { assignment: model.assign(series)?, model, outcome })

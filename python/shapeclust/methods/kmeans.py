@@ -93,8 +93,10 @@ def kmeans(
     """Cluster series around their barycentres. The other options are those of `kshape_fd`.
 
     Args:
-        metric: A metric that has a barycentre, or its name.
-        init: Centroids to start one run from, in the metric's units as a result's are.
+        metric: `DTW`, `MSM`, `SoftDTW` or `Euclidean`, or its name. The inertia sums the squares of
+            DTW and Euclidean distances, and the other two as they are.
+        init: Centroids to start one run from, in place of k-means++. They are in the metric's
+            units, as a result's are, and are not normalised.
 
     >>> import shapeclust as sc
     >>> sc.kmeans([[0, 0], [2, 4]], 1, sc.Euclidean(normalize=None)).centroids

@@ -18,6 +18,9 @@ use crate::core::simd::{Aligned, vectorized};
 /// Added to every occupancy, to keep it clear of the slow subnormal numbers.
 const FLOOR: f64 = 1e-100;
 
+/// A smaller share of the paths changes no sum. Most of a long table has less, and is skipped.
+const NEGLIGIBLE: f64 = 1e-30;
+
 /// Weighted sums over the series that `x` was compared with.
 pub(super) struct Pull {
     /// Half the gradient, channel after channel.
@@ -53,6 +56,9 @@ impl Table<SoftMinimum> {
         for (lane, (length, &weight)) in self.lengths.iter().zip(weights).enumerate() {
             inflow[(length - 1 + height) * lanes + lane] = weight;
         }
+        let negligible = NEGLIGIBLE * weights.iter().copied().fold(0.0, f64::max);
+        // Outside these columns, the inflow is negligible.
+        let mut reach = 0..strips.y_length;
         let mut moments = Aligned::<f64>::zeros(self.channels * rows * lanes);
         for strip in (0..strips.count()).rev() {
             runtime::check()?;
@@ -63,7 +69,19 @@ impl Table<SoftMinimum> {
             // What has flowed so far into each row's next cell, and into the cell above that.
             let (mut next, mut above_next) = ([zero; MAX_ROWS], [zero; MAX_ROWS]);
             let (mut totals, mut outflow) = ([zero; MAX_ROWS], zero);
-            for step in strips.steps(strip).rev() {
+            let mut steps = strips.steps(strip);
+            steps.end = steps.end.min(reach.end + height - 1);
+            for step in steps.clone().rev() {
+                if step < reach.start {
+                    let mut most = outflow;
+                    for row in 0..rows {
+                        most = most.max(next[row].max(above_next[row]));
+                    }
+                    if most.simd_le(negligible).all_true() {
+                        steps.start = step + 1;
+                        break;
+                    }
+                }
                 let below = load(simd, inflow, step + 1);
                 let mut rising =
                     if LONE { outflow.shift_elements_left::<1>(below[0]) } else { below };
@@ -92,6 +110,17 @@ impl Table<SoftMinimum> {
                         store::<S>(moment, moments, row);
                     }
                 }
+            }
+            reach = steps;
+            while reach.len() > 1
+                && load(simd, inflow, reach.start + height).reduce_max() <= negligible
+            {
+                reach.start += 1;
+            }
+            while reach.len() > 1
+                && load(simd, inflow, reach.end - 1 + height).reduce_max() <= negligible
+            {
+                reach.end -= 1;
             }
             for (row, totals) in totals.iter().enumerate().take(rows) {
                 for lane in 0..if LONE { lanes } else { weights.len() } {
