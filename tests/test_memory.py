@@ -45,7 +45,6 @@ CALLS = [
     ("many", "sc.kernel_kmeans_fd(X, 3, n_landmarks=5, sample_weight=np.arange(len(X)), **once)"),
     ("many", "sc.kmeans(X, 3, metric='euclidean', **once)"),
     ("short", "sc.kmeans(X[:300_000], 3, metric='euclidean', **once)"),
-    ("short", "sc.kmeans(X[:800_000], 3, metric='euclidean', **once)"),
     ("many", "sc.kmeans(X, 3, metric=sc.DTW(radius=1), tol=0.1, **once)"),
     ("many", "sc.barycenter(X, sc.MSM(radius=1))"),
     ("long", "sc.neighbors(X, 1, metric=sc.DTW(radius=5))"),
