@@ -264,18 +264,15 @@ def test_tables_come_back_in_their_library_with_ids_and_channel_names(make, ids)
     assert {row["meter"]: row["filled"] for row in report.to_pylist() if row["filled"]} == {
         100: 2 / 32
     }
-    assert list(getattr(summary, "column_names", None) or summary.columns)[5:] == [
-        "level_kw", "amplitude_kw", "level_volt", "amplitude_volt", "shift",
+    summary = as_arrow(summary)
+    typical = ["typical_site", "typical_meter"] if len(ids) > 1 else ["typical"]
+    assert summary.column_names[4:] == [
+        *typical, "level_kw", "amplitude_kw", "level_volt", "amplitude_volt", "shift",
     ]  # fmt: skip
-    typical = summary["typical"]
-    typical = typical.to_pylist() if make is pa.table else typical.to_list()
+    keys = [tuple(row.values()) for row in summary.select(typical).to_pylist()]
     medoid = series.ids[result.medoid_indices[result.predict(some)[0]]]
-    medoid = (
-        dict(zip(ids, medoid, strict=True)) if len(ids) > 1 and make is not pd.DataFrame else medoid
-    )
-    assert typical[result.predict(some)[0]] == medoid
-    blank = typical[result.labels[-1]]
-    assert blank == dict.fromkeys(ids) if isinstance(blank, dict) else pd.isna(blank)  # Old Polars.
+    assert keys[result.predict(some)[0]] == (medoid if len(ids) > 1 else (medoid,))
+    assert keys[result.labels[-1]] == (None,) * len(ids)
     assert_array_equal(result.refit(everything).predict(some), result.predict(some))
 
 

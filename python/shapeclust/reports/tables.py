@@ -11,7 +11,7 @@ from shapeclust.frames import make_frame
 from shapeclust.metrics import PRECOMPUTED
 from shapeclust.options import Control
 from shapeclust.reports.blocks import members_of
-from shapeclust.reports.cells import with_blanks, with_ids
+from shapeclust.reports.cells import id_columns, with_blanks, with_ids
 from shapeclust.reports.findings import examine
 from shapeclust.reports.fit import Fit
 from shapeclust.series import Layout, SeriesSet
@@ -56,16 +56,17 @@ def summary_of(fit: Fit, X: Any, how: Control) -> Any:
         typical[cluster] = rows[found.distances[rows].argmin()]
         silhouettes[cluster] = found.silhouettes[rows].mean()
         medians[cluster] = np.median(measures[rows], axis=0)
+    typical_names = id_columns("typical", found.ids, found.layout)
     columns: dict[str, NDArray[Any]] = {
         "label": np.arange(k),
         "size": sizes,
         "share": sizes / max(1, sizes.sum()),
         "silhouette": silhouettes,
-        "typical": typical,
+        **dict.fromkeys(typical_names, typical),
         **dict(zip([*names, "shift"], medians.T, strict=False)),
     }
     return with_ids(
-        make_frame(columns, None, found.layout), "typical", typical, found.ids, found.layout
+        make_frame(columns, None, found.layout), typical_names, typical, found.ids, found.layout
     )
 
 
