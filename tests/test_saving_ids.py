@@ -14,6 +14,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import pytz
 import shapeclust as sc
@@ -162,3 +164,33 @@ def test_damaged_ids_are_refused(text):
 def test_ids_of_the_wrong_shape_are_refused():
     with pytest.raises(ValueError, match="damaged"):
         ids_from_arrays({"ids": np.zeros((2, 2))})
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pl.Series([1, 2, 3], dtype=pl.UInt16),
+        pl.Series(["a", "b", "c"], dtype=pl.Categorical),
+        pl.Series(["a", "b", "c"], dtype=pl.Enum(["c", "unused", "b", "a"])),
+        pl.Series([0, 10**9, 10**12]).cast(pl.Datetime("ns", "Europe/Paris")),
+        pa.array([1, 2, 3], pa.int16()),
+        pa.array(["a", "b", "c"], pa.large_string()),
+        pa.array(["a", "b", "c"]).dictionary_encode(),
+        pa.array([0, 1, 2], pa.timestamp("s", "Europe/Paris")),
+    ],
+    ids=lambda ids: str(getattr(ids, "dtype", None) or ids.type),
+)
+def test_a_loaded_result_keeps_the_types_of_its_ids(ids, tmp_path):
+    make = pl.DataFrame if isinstance(ids, pl.Series) else pa.table
+    table = make({"key": ids, **{f"t{i}": column for i, column in enumerate(walks(3, 5).T)}})
+    fits = [sc.kshape_fd(sc.as_series(table, id="key"), 2)]
+    if "a" in fits[0].ids.tolist():
+        matrix = make({"key": ids, "a": [0, 1, 5], "b": [1, 0, 5], "c": [5, 5, 0]})
+        fits.append(sc.kmedoids(matrix, 2, "precomputed"))
+    for result in fits:
+        for _ in range(2):  # A loaded result can be saved again.
+            result.save(tmp_path / "model")
+            result = sc.load(tmp_path / "model")
+        frame = result.to_frame()
+        assert frame.select(["key"]).schema == table.select(["key"]).schema
+        assert frame.select(["key"]).equals(table.select(["key"]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import datetime as dt
 import importlib
 from collections.abc import Mapping
@@ -43,6 +44,8 @@ def make_frame(columns: Mapping[str, NDArray[Any]], ids: Ids | None, layout: Lay
 
 def _with_type(library: Any, keys: Any, dtype: Any) -> Any:
     """An id column of the type that it had in Polars or PyArrow, so that it joins back."""
+    if isinstance(dtype, str):
+        dtype = _type_from_text(library, dtype)
     if library.__name__ == "polars":
         return library.Series(keys, dtype=dtype if dtype == library.Object else None).cast(dtype)
     if isinstance(dtype, library.BaseExtensionType):  # Such as UUIDs.
@@ -55,6 +58,33 @@ def _with_type(library: Any, keys: Any, dtype: Any) -> Any:
             parts[0], library.array(parts[1], dtype.value_type), ordered=dtype.ordered
         )
     return library.array(keys, dtype) if type(keys) is list else library.array(keys).cast(dtype)
+
+
+def id_types_as_text(layout: Layout) -> list[str | None]:
+    """Each type as an empty table in Arrow's format, in Base64. Python objects have no such type.
+
+    They stay text until a table is made, so that a model loads without their library.
+    """
+
+    def as_text(dtype: Any) -> str | None:
+        if isinstance(dtype, str | None):
+            return dtype
+        library = importlib.import_module(str(layout.library))
+        if layout.library == "pyarrow":
+            return base64.b64encode(library.schema({"id": dtype}).serialize()).decode()
+        if dtype == library.Object:
+            return None
+        empty = library.DataFrame(schema={"id": dtype})
+        return base64.b64encode(empty.write_ipc(None).getvalue()).decode()
+
+    return [as_text(dtype) for dtype in layout.id_types]
+
+
+def _type_from_text(library: Any, text: str) -> Any:
+    stored = base64.b64decode(text)
+    if library.__name__ == "polars":
+        return library.read_ipc(stored).dtypes[0]
+    return library.ipc.read_schema(library.py_buffer(stored)).types[0]
 
 
 def _id_columns(ids: Ids | None, names: tuple[str, ...]) -> list[tuple[str, Ids]]:

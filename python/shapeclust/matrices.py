@@ -93,18 +93,19 @@ def _from_table(X: Any) -> tuple[Any, Ids | None, list[Any], Layout]:
     table = table.collect() if isinstance(table, nw.LazyFrame) else table
     ids = None
     id_names: tuple[str, ...] | None = None
+    id_types: tuple[Any, ...] = ()
     index: Any = nw.maybe_get_index(table)
-    texts = [name for name, kind in table.schema.items() if kind in (nw.String, nw.Categorical)]
+    library, text_types = table.implementation.value, (nw.String, nw.Categorical, nw.Enum)
+    texts = [name for name, kind in table.schema.items() if kind in text_types]
     if len(texts) == 1:
-        ids, id_names, table = (
-            as_ids(table[texts[0]].to_list()),
-            (str(texts[0]),),
-            table.drop(texts),
-        )
+        column, table = table[texts[0]], table.drop(texts)
+        ids, id_names, native = as_ids(column.to_list()), (str(texts[0]),), column.to_native()
+        if library in ("polars", "pyarrow"):
+            id_types = (native.dtype if library == "polars" else native.type,)
     elif index is not None and (index.name or index.tolist() != list(range(len(index)))):
         ids = as_ids(index.tolist())
         id_names = None if None in index.names else tuple(map(str, index.names))
-    layout = Layout(id_names=id_names, library=table.implementation.value)
+    layout = Layout(id_names=id_names, library=library, id_types=id_types)
     return table.to_numpy(), ids, table.columns, layout
 
 

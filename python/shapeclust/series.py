@@ -37,7 +37,8 @@ class Layout:
     library: str | None = None
     """The library of a table: `"pandas"`, `"polars"` or `"pyarrow"`."""
     id_types: tuple[Any, ...] = field(default=(), compare=False, repr=False)
-    """The types of the id columns in Polars or PyArrow, which join only equal types. Not saved."""
+    """The types of the id columns in Polars or PyArrow, which join only equal types. After `load`
+    they are as `frames.id_types_as_text` gave them."""
     source: str = "array"
     """What was read: `"array"` (lists too), `"table"`, `"indexed"` (by times) or `"xarray"`."""
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)

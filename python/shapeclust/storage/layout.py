@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from shapeclust.frames import id_types_as_text
 from shapeclust.reading.options import NAMES, ROLES, Options
 from shapeclust.reading.tables.time.steps import PERIODS, parse_step
 from shapeclust.series import Layout
@@ -39,18 +40,20 @@ _RULES = {
     "resample": rules.optional(rules.whole(2)),
     "id_names": rules.optional(rules.names),
     "library": rules.optional(rules.of_type(str)),
+    "id_types": lambda types: type(types) is list and all(isinstance(t, str | None) for t in types),
     "source": rules.one_of("array", "table", "indexed", "xarray"),
     "options": _are_options,
     "columns": rules.optional(lambda names: names and rules.names(names)),
     "length": rules.optional(rules.whole(1)),
 }
-_SINCE_FORMAT_2 = {"source": "table", "options": {"time_axis": 1}, "columns": None, "length": None}
+_SINCE_FORMAT_2 = {"source": "table", "options": {"time_axis": 1}, "columns": None, "length": None, "id_types": []}
 """Format 1 did not keep how its input was read. For its models, a row of a table is a series."""
 
 
 def layout_to_json(layout: Layout) -> dict[str, Any]:
     """Values that JSON can hold. The file has each of them as `layout.<name>`."""
     stored = {name: getattr(layout, name) for name in _RULES}
+    stored["id_types"] = id_types_as_text(layout)
     return {name: list(value) if type(value) is tuple else value for name, value in stored.items()}
 
 
