@@ -219,3 +219,9 @@ def test_the_options_of_sbd_are_refused_beside_another_metric():
     assert KMedoids(3, metric=sc.Euclidean()).fit(X).result_.metric == sc.Euclidean()
     with pytest.raises(ValueError, match="max_shift"):
         KMedoids(3, metric="euclidean", max_shift=2).fit(X)
+
+
+def test_a_tree_on_a_matrix_scores_its_training_series_by_their_silhouettes():
+    matrix = sc.distance_matrix(X)
+    model = sc.estimators.Hierarchical(3, metric="precomputed").fit(matrix)
+    assert_close(model.score(matrix), silhouette_score(matrix, model.labels_, metric="precomputed"))

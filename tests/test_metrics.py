@@ -219,6 +219,11 @@ def test_a_table_of_distances_gives_ids_and_goes_by_its_column_names(fit, tmp_pa
     assert result.metric == "precomputed"
     with pytest.raises(ValueError, match="each of the 5 training"):
         result.predict(MATRIX[:, :4])
+    misspelt = table.rename(columns={"x": "X"})
+    assert_array_equal(result.predict(misspelt), result.labels)
+    with pytest.raises(ValueError, match=r"one for 'x'.*to_numpy"):
+        result.predict(misspelt.iloc[:, ::-1])
+    assert list(fit(pd.DataFrame(MATRIX, range(1, 6)), 2, "precomputed").ids) == [1, 2, 3, 4, 5]
 
 
 @pytest.mark.parametrize(
@@ -275,6 +280,11 @@ def test_a_matrix_of_distances_is_not_taken_for_series(fit):
 def test_bad_arguments_are_named(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+def test_a_matrix_of_distances_is_not_scored_as_series():
+    with pytest.raises(ValueError, match='silhouette with metric="precomputed"'):
+        sc.silhouette(MATRIX, [0, 0, 0, 1, 1])
 
 
 def test_metrics_are_frozen_values():

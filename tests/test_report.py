@@ -219,6 +219,7 @@ def test_a_precomputed_fit_reports_from_distances_alone(method, k):
     matrix, to_training = sc.distance_matrix(X, None, RAW), sc.distance_matrix(NEW, X, RAW)
     result, direct = method(matrix, k, "precomputed"), method(X, k, RAW)
     pd.testing.assert_frame_equal(result.report(matrix), direct.report(X))
+    assert_close(result.report(matrix[:8:-2]).silhouette, direct.report(X).silhouette[:8:-2])
     report = result.report(to_training)
     assert report.drop(columns="silhouette").equals(direct.report(NEW).drop(columns="silhouette"))
     with_first = sc.distance_matrix([*X, NEW[0]], None, RAW)

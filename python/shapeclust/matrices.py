@@ -24,7 +24,7 @@ def read_square(X: Any, how: Control) -> SeriesSet:
             f'X has shape ({len(rows)}, {rows.longest}), but metric="precomputed" needs a square '
             "matrix of distances. If these are series, choose another metric."
         )
-    rows = _in_order(rows, columns, rows.ids)
+    rows = _in_order("X", rows, columns, rows.ids)
     _core.check_distances(rows, False, True, (how[0], False))
     return rows
 
@@ -37,7 +37,7 @@ def read_distances_to(X: Any, name: str, count: int, ids: Ids | None, how: Contr
             f'{name} has {rows.longest} columns, but with metric="precomputed" it must hold the '
             f"distances to each of the {count} training series, a row for each new one."
         )
-    rows = _in_order(rows, columns, ids)
+    rows = _in_order(name, rows, columns, ids)
     _core.check_distances(rows, name == "queries", False, (how[0], False))
     return rows
 
@@ -47,6 +47,11 @@ def has_zero_diagonal(rows: SeriesSet) -> bool:
     n = len(rows)
     slack = _ROUNDING * np.median(rows.values[:n])
     return rows.longest == n and bool(np.abs(rows.values[:: n + 1]).max() <= slack)
+
+
+def are_training_rows(matrix: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """For each row of distances, whether it has a 0, as a training series has to itself."""
+    return np.asarray(matrix.min(axis=1) <= _ROUNDING * np.median(matrix, axis=1))
 
 
 @np.errstate(over="ignore")
@@ -68,7 +73,7 @@ def refuse_distances(X: Any, series: SeriesSet) -> None:
     ):
         raise ValueError(
             "X is square and symmetric with a zero diagonal, so it looks like a matrix of "
-            "distances. To cluster by them, call kmedoids or hierarchical with "
+            "distances. To go by them, call kmedoids, hierarchical or silhouette with "
             'metric="precomputed". If its rows really are series, pass as_series(X).'
         )
 
@@ -124,13 +129,31 @@ def _as_matrix(X: Any, name: str) -> NDArray[np.floating[Any]]:
     return np.ascontiguousarray(np.ma.filled(floats, np.nan))
 
 
-def _in_order(rows: SeriesSet, columns: list[Any] | None, ids: Ids | None) -> SeriesSet:
+def _in_order(name: str, rows: SeriesSet, columns: list[Any] | None, ids: Ids | None) -> SeriesSet:
     """Columns that are named after the ids go by their names, and any others by position."""
     if columns is None or ids is None:
         return rows
     names, wanted = ([format_id(key).strip("'") for key in keys] for keys in (columns, ids))
-    if names == wanted or sorted(names) != sorted(set(wanted)):
+    if names == wanted:
         return rows
-    place = {name: at for at, name in enumerate(names)}
+    if sorted(names) != sorted(set(wanted)):
+        _refuse_misplaced(name, names, wanted)
+        return rows
+    place = {column: at for at, column in enumerate(names)}
     matrix = rows.values.reshape(len(rows), -1)
-    return rows.with_values(matrix.take([place[name] for name in wanted], axis=1))
+    return rows.with_values(matrix.take([place[key] for key in wanted], axis=1))
+
+
+def _refuse_misplaced(name: str, columns: list[str], ids: list[str]) -> None:
+    """Columns cannot go by position if one is named after the id of another position."""
+    if columns == [str(number) for number in range(len(columns))]:  # These are pandas' defaults.
+        return
+    known = set(ids)
+    for column, key in zip(columns, ids, strict=True):
+        if column != key and column in known:
+            missing = min(known - set(columns), default=key)
+            raise ValueError(
+                f"{name} has columns that are named after ids, such as {column!r}, but not exactly "
+                f"one for {missing!r}. Name a column after each id, or pass {name}.to_numpy() to "
+                "go by position."
+            )

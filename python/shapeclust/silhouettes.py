@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from shapeclust import _core
 from shapeclust.distances import read_set
 from shapeclust.ids import format_id
-from shapeclust.metrics import Metric, metric_of
+from shapeclust.matrices import refuse_distances
+from shapeclust.metrics import PRECOMPUTED, Metric, metric_of
 from shapeclust.options import Control, at_least, control
 from shapeclust.reading import read_weights
 from shapeclust.series import SeriesSet
@@ -77,6 +78,8 @@ def silhouette(
     """
     metric, how = metric_of("metric", metric), control(n_threads, progress)
     series = read_set(X, metric, how)
+    if metric != PRECOMPUTED:
+        refuse_distances(X, series)
     numbers, weights = read_labels(labels, series)[0], checked_weights(sample_weight, series)
     size = len(series) if sample_size is None else at_least(2, "sample_size", sample_size)
     metric = metric._learn(series, weights, how)

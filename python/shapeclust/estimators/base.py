@@ -206,19 +206,9 @@ class Labeller(Clusterer[_Fit]):
         With `metric="precomputed"`, the mean distances are those to the training series.
         """
         series, result = self._read_new(X), self.result_
-        labels = result.predict(series, **self._control)
-        if result.metric == PRECOMPUTED:
-            return _silhouette_against_training(series.to_numpy(), labels, result)
         how, weights = control(**self._control), np.ones(len(series))
+        if result.metric == PRECOMPUTED:
+            return float(np.nan_to_num(result._findings(series, how).silhouettes.mean()))
+        labels = result.predict(series, **self._control)
         found = mean_silhouettes(series, [labels], weights, SILHOUETTE_SIZE, result.metric, how)
         return float(np.nan_to_num(found[0]))
-
-
-def _silhouette_against_training(rows: NDArray[np.float64], labels: Any, result: Result) -> float:
-    if len(result.sizes) < 2:
-        return 0.0
-    means = np.column_stack([rows[:, result.labels == j].mean(1) for j in range(len(result.sizes))])
-    own = np.arange(len(labels)), labels
-    near, means[own] = means[own], np.inf
-    far = means.min(axis=1)
-    return float(np.mean((far - near) / np.maximum(near, far).clip(min=np.finfo(float).tiny)))

@@ -62,16 +62,15 @@ class MeanRegression:
         return squares
 
 
-def means_by_cluster(
-    distances: Floats, labels: NDArray[np.int64], own: NDArray[np.int64] | None
-) -> Floats:
+def means_by_cluster(distances: Floats, labels: NDArray[np.int64], own: NDArray[np.int64]) -> Floats:
     """The mean of each row over the columns of each label, for labels from 0 up that all occur.
 
-    If the rows are among the columns, `own` has their labels: no series counts in its own mean.
+    No series counts in its own mean: `own` has the label of each row that is among the columns,
+    and -1 for any other.
     """
     order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
     sums = np.add.reduceat(distances.take(order, axis=1), np.cumsum(sizes) - sizes, axis=1)
-    counts = sizes if own is None else sizes - (own[:, None] == np.arange(len(sizes)))
+    counts = sizes - (own[:, None] == np.arange(len(sizes)))
     means: Floats = sums / np.maximum(counts, 1)
     return means
 

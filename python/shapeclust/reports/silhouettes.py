@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust import _core
-from shapeclust.matrices import has_zero_diagonal
+from shapeclust.matrices import are_training_rows
 from shapeclust.metrics import PRECOMPUTED, Metric
 from shapeclust.options import Control
 from shapeclust.reports.blocks import Blocks, parts_of
@@ -42,7 +42,7 @@ _LARGEST_MATRIX = 3000
 def scorer_of(fit: Fit, blocks: Blocks, labels: NDArray[np.int64], how: Control) -> Scorer:
     """`labels` are those that `fit` gives the series of `blocks`."""
     if fit.metric == PRECOMPUTED:
-        return _against_training(fit, blocks, labels)
+        return _against_training(fit, labels)
     sizes = np.bincount(labels + 1)[1:]
     clusters, n = np.flatnonzero(sizes), int(sizes.sum())
     known = np.full(len(labels), np.nan)
@@ -114,18 +114,17 @@ def _means_within(
     )
 
 
-def _against_training(fit: Fit, blocks: Blocks, labels: NDArray[np.int64]) -> Scorer:
+def _against_training(fit: Fit, labels: NDArray[np.int64]) -> Scorer:
     """Rows of a precomputed matrix hold the distances to the training series, and to no others."""
     _, trained = np.unique(fit.labels, return_inverse=True)
     numbers = (np.cumsum(fit.sizes > 0) - 1)[labels]
-    [(_, matrix)] = blocks
-    is_training = has_zero_diagonal(matrix)
 
     def score(rows: slice, series: SeriesSet, _: Floats) -> Floats:
-        own, found = numbers[rows], np.full(len(series), np.nan)
+        own, matrix = numbers[rows], series.to_numpy()
+        is_member, found = are_training_rows(matrix), np.full(len(series), np.nan)
         if trained.max() > 0:
-            means = means_by_cluster(series.to_numpy(), trained, own if is_training else None)
+            means = means_by_cluster(matrix, trained, np.where(is_member, own, -1))
             found = silhouettes_from(means, own)
-        return np.where(is_training & (fit.sizes[labels[rows]] == 1), 0, found)
+        return np.where(is_member & (fit.sizes[labels[rows]] == 1), 0, found)
 
     return score
