@@ -62,7 +62,9 @@ class MeanRegression:
         return squares
 
 
-def means_by_cluster(distances: Floats, labels: NDArray[np.int64], own: NDArray[np.int64]) -> Floats:
+def means_by_cluster(
+    distances: Floats, labels: NDArray[np.int64], own: NDArray[np.int64]
+) -> Floats:
     """The mean of each row over the columns of each label, for labels from 0 up that all occur.
 
     No series counts in its own mean: `own` has the label of each row that is among the columns,

@@ -46,7 +46,13 @@ _RULES = {
     "columns": rules.optional(lambda names: names and rules.names(names)),
     "length": rules.optional(rules.whole(1)),
 }
-_SINCE_FORMAT_2 = {"source": "table", "options": {"time_axis": 1}, "columns": None, "length": None, "id_types": []}
+_SINCE_FORMAT_2 = {
+    "source": "table",
+    "options": {"time_axis": 1},
+    "columns": None,
+    "length": None,
+    "id_types": [],
+}
 """Format 1 did not keep how its input was read. For its models, a row of a table is a series."""
 
 
