@@ -198,6 +198,7 @@ class Result(Labelled):
     ) -> NDArray[np.int64]:
         """The labels of new series. On the training data they are `labels`.
 
+        A row of a table or an array that reading drops for its gaps has the label -1.
         After a fit with `metric="precomputed"`, `X` holds their distances to the training series.
 
         >>> result = sc.kshape_fd([[1, 2, 3], [3, 2, 1]], 2)
@@ -381,7 +382,7 @@ class Result(Labelled):
     def _in_blocks(
         self, apply: Callable[[SeriesSet, Control], NDArray[Any]], X: Any, how: Control
     ) -> NDArray[Any]:
-        return _joined([apply(block, how) for block in self._blocks(X, how)])
+        return _joined([block.lined_up(apply(block, how), X) for block in self._blocks(X, how)])
 
     def _training_series(self, X: Any, rows: NDArray[np.int64]) -> SeriesSet:
         """Some rows of `X`, which must be the series of the fit."""
@@ -473,7 +474,7 @@ class PartitionResult(Result):
             raise ValueError(f"align moves series by their shifts, and {self.metric!r} has none.")
         series = self._read(X)
         aligned = self._centres_model.align(series, control(n_threads, progress))
-        return series.layout.shaped(aligned, len(series))
+        return series.lined_up(series.layout.shaped(aligned, len(series)), X)
 
     @property
     def _training_distances(self) -> NDArray[np.float64]:

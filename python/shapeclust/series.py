@@ -61,7 +61,7 @@ class Layout:
     @property
     def loose(self) -> Layout:
         """The layout by which to read the other side of a comparison, which may be longer."""
-        return self if self.columns is None else replace(self, columns=None)
+        return replace(self, columns=()) if self.columns else self
 
     def shaped(self, samples: NDArray[np.float64], count: int) -> NDArray[np.float64]:
         """The samples of `count` series of one length, with the axes that the input had."""
@@ -84,6 +84,7 @@ class Timeline(NamedTuple):
         as_times: Turns ticks into what `SeriesSet.times` gives.
         uneven: Whether interpolation must go by the ticks, and not by positions.
         unanchored: Whether each series starts at its own first time though no `origin` said so.
+        as_moment: Turns a tick into a `datetime` in its time zone, if the times have one.
     """
 
     ticks: NDArray[Any]
@@ -91,6 +92,18 @@ class Timeline(NamedTuple):
     as_times: Callable[[Any], Any] = np.asarray
     uneven: bool = False
     unanchored: bool = False
+    as_moment: Callable[[int], Any] | None = None
+
+    def starts(self) -> list[Any]:
+        """When each series starts, in the form for an id."""
+        ticks = self.ticks[self.spans[:, 0]]
+        if self.as_moment:
+            return list(map(self.as_moment, ticks.astype(np.int64).tolist()))
+        times = self.as_times(ticks)
+        if times.dtype not in ("M8[ns]", "m8[ns]"):
+            return list(times.tolist())
+        coarse = times.astype(f"{times.dtype.kind}8[us]")  # Python's own times have no nanoseconds.
+        return list(coarse.tolist() if (coarse == times).all() else times)
 
     def in_rows(self) -> Timeline:
         """The same times, with a tick for each sample of each series, end to end."""
@@ -118,6 +131,7 @@ class SeriesSet:
         layout: How the input was read.
         timeline: What `times` needs, or `None` if the input had no times.
         first_row: The row of the input at which this block of it starts, for messages.
+        kept: Which rows of the input these are, if a row was a series and some were dropped.
 
     >>> series = sc.as_series({"a": [1, 2, 3], "b": [4, 5]})
     >>> series.lengths.tolist(), series[1].tolist()
@@ -126,7 +140,9 @@ class SeriesSet:
     ['a']
     """
 
-    __slots__ = ("_filled", "bounds", "dropped", "first_row", "ids", "layout", "timeline", "values")
+    __slots__ = (
+        "_filled", "bounds", "dropped", "first_row", "ids", "kept", "layout", "timeline", "values",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -138,6 +154,7 @@ class SeriesSet:
         filled: NDArray[np.float64] | None = None,
         timeline: Timeline | None = None,
         first_row: int = 0,
+        kept: NDArray[np.bool_] | None = None,
     ) -> None:
         if ids is not None:
             ids = ids.view()
@@ -151,13 +168,14 @@ class SeriesSet:
         self._filled = filled
         self.timeline = timeline
         self.first_row = first_row
+        self.kept = kept
 
     def _parts(self) -> dict[str, Any]:
         """The arguments of the constructor, in its order."""
         return {
             "values": self.values, "bounds": self.bounds, "layout": self.layout, "ids": self.ids,
             "dropped": self.dropped, "filled": self._filled, "timeline": self.timeline,
-            "first_row": self.first_row,
+            "first_row": self.first_row, "kept": self.kept,
         }  # fmt: skip
 
     def replace(self, **changes: Any) -> SeriesSet:
@@ -304,7 +322,17 @@ class SeriesSet:
             ids=None if self.ids is None else self.ids[rows],
             filled=None if self._filled is None else self._filled[rows],
             timeline=timeline,
+            kept=None,
         )
+
+    def lined_up(self, answers: NDArray[Any], source: Any) -> NDArray[Any]:
+        """An answer for each row of `source`, the input: -1 or NaN where reading dropped one."""
+        if self.kept is None or isinstance(source, SeriesSet):
+            return answers
+        blank = -1 if answers.dtype.kind == "i" else np.nan
+        lined_up = np.full((len(self.kept), *answers.shape[1:]), blank, answers.dtype)
+        lined_up[self.kept] = answers
+        return lined_up
 
     def to_numpy(self) -> NDArray[np.float64]:
         """A new `(n, longest)` or `(n, longest, channels)` array; shorter series end in NaN.

@@ -14,7 +14,7 @@ from shapeclust.extras import requires
 from shapeclust.matrices import refuse_distances
 from shapeclust.metrics import PRECOMPUTED
 from shapeclust.options import control
-from shapeclust.reading import read
+from shapeclust.reading import has_dated_columns, is_table, read
 from shapeclust.results import PartitionResult, Result
 from shapeclust.series import Layout, SeriesSet
 from shapeclust.silhouettes import SILHOUETTE_SIZE, checked_weights, mean_silhouettes
@@ -65,7 +65,7 @@ class Clusterer(
     def predict(self, X: Any) -> NDArray[np.int64]:
         """The cluster of each series."""
         series = self._read_new(X)
-        return self.result_.predict(series, **self._control)
+        return series.lined_up(self.result_.predict(series, **self._control), X)
 
     def _keep(self, arguments: Mapping[str, Any]) -> None:
         """Keeps the arguments of `__init__` untouched, as scikit-learn asks."""
@@ -105,7 +105,8 @@ class Clusterer(
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         if self.result_.metric == PRECOMPUTED:
             return self.result_._read(X)
-        if hasattr(self, "n_features_in_") and _has_columns(X) and not self._plainly_fits(X):
+        checked = hasattr(self, "n_features_in_") and _has_columns(X) and not self._plainly_fits(X)
+        if checked and not (is_table(X) and has_dated_columns(self.result_.layout)):
             validate_data(self, X, reset=False, skip_check_array=True)
         return _read(X, self.result_.layout)
 
@@ -168,7 +169,7 @@ class Partitioner(Clusterer[_Partition]):
     def transform(self, X: Any) -> NDArray[np.float64]:
         """The `(n, n_clusters)` distances from each series to each cluster."""
         series = self._read_new(X)
-        return self.result_.transform(series, **self._control)
+        return series.lined_up(self.result_.transform(series, **self._control), X)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of `X`, with nothing trimmed. As in k-means, more clusters raise it."""
@@ -198,7 +199,7 @@ class Labeller(Clusterer[_Fit]):
         series = self._read_new(X)
         result: Any = self.result_
         distances: NDArray[np.float64] = result._to_clusters(series, control(**self._control))
-        return distances
+        return series.lined_up(distances, X)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean silhouette of `predict(X)` on a sample, or 0 where it has none.

@@ -69,7 +69,8 @@ def id_texts(ids: Ids | None, rows: Iterable[int], layout: Layout) -> list[str]:
         if layout.period and isinstance(last := _plain(last), dt.date):
             last = last.strftime(_PERIOD_FORMATS.get(layout.period, "%Y-%m-%d"))
         elif layout.window:
-            last = f"from sample {last}"
+            timed = layout.step or layout.columns or not isinstance(last, int | np.integer)
+            last = f"from {_plain(last)}" if timed else f"from sample {last}"
         texts.append(key_text([*keys, last]))
     return texts
 

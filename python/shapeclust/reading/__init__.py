@@ -21,13 +21,13 @@ from shapeclust.reading.arrays.numbers import all_finite, as_floats, is_borrowab
 from shapeclust.reading.fitted import conformed
 from shapeclust.reading.options import DEFAULTS, Options
 from shapeclust.reading.origin import require_one_origin
-from shapeclust.reading.sources import is_table, read_source
+from shapeclust.reading.sources import has_dated_columns, is_table, read_source
 from shapeclust.reading.weights import read_weights
 from shapeclust.series import Layout, SeriesSet
 
 __all__ = [
-    "as_series", "is_table", "read", "read_blocks", "read_one", "read_pair", "read_rows",
-    "read_weights", "require_one_origin",
+    "as_series", "has_dated_columns", "is_table", "read", "read_blocks", "read_one", "read_pair",
+    "read_rows", "read_weights", "require_one_origin",
 ]  # fmt: skip
 
 _BLOCK_VALUES = 1 << 19  # A block is 4 MB as `float64`, and milliseconds of work to label.

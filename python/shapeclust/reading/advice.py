@@ -67,7 +67,7 @@ def _followed(read: Reader, advice: Advice) -> Advice:
     remarks: list[str] = []
     while True:
         try:
-            series = read(options := Options(**chosen))
+            series = read(options := Options(**chosen, trial=True))
             break
         except ReadingError as error:
             if not error.advice or len(remarks) == _MOST_OBSTACLES:

@@ -64,7 +64,9 @@ def conformed(series: SeriesSet, name: str, like: Layout) -> SeriesSet:
             "local one, remove the zone from its times."
         )
     names, wanted = layout.channel_names, like.channel_names
-    if names and wanted and names != wanted:
+    # A lone series is as often named for what it belongs to as for what it measures.
+    binding = like.n_channels > 1 or layout.source == like.source == "table"
+    if binding and names and wanted and names != wanted:
         if sorted(names) != sorted(wanted):
             raise ValueError(
                 f"{name} has the channels {list(names)}, but {others} {list(wanted)}. Read it "

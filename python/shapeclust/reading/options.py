@@ -19,7 +19,7 @@ _CHOICES = {
 
 @dataclass
 class Options:
-    """How to read. The last two are no arguments of `as_series`; `read` describes them."""
+    """How to read. `read` describes `like` and `row_is_sample`; a `trial` of advice never warns."""
 
     id: Any = None
     time: Any = None
@@ -37,6 +37,7 @@ class Options:
     resample: int | None = None
     like: Layout | None = None
     row_is_sample: bool = False
+    trial: bool = False
 
     def __post_init__(self) -> None:
         if not (isinstance(self.max_missing, float | Real) and 0 <= self.max_missing <= 1):
@@ -82,5 +83,5 @@ class Options:
         return 1 if self.time_axis is None else self.time_axis % n_axes
 
 
-NAMES = {field.name for field in fields(Options)[:-2]}
+NAMES = {field.name for field in fields(Options)[:-3]}
 DEFAULTS = Options()

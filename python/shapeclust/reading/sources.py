@@ -10,12 +10,12 @@ import numpy as np
 
 from shapeclust.ids import Ids, as_ids
 from shapeclust.reading.advice import Advice, ReadingError, advised
-from shapeclust.reading.arrays.collection import channel_layout, from_array, from_list
+from shapeclust.reading.arrays.collection import channel_layout, from_array, from_list, named_after
 from shapeclust.reading.arrays.gaps import within_origin, without_gaps
 from shapeclust.reading.arrays.numbers import NUMBER, as_array, is_missing
 from shapeclust.reading.fitted import joined, options_for, remembering
 from shapeclust.reading.options import DEFAULTS, NEEDING_TIMES, ROLES, Options
-from shapeclust.series import SeriesSet
+from shapeclust.series import Layout, SeriesSet
 
 
 def is_table(data: object) -> bool:
@@ -27,13 +27,21 @@ def is_table(data: object) -> bool:
     return is_frame(data)
 
 
+def has_dated_columns(layout: Layout) -> bool:
+    """Whether the columns that were read are named by dates, which those of new input are not."""
+    from shapeclust.reading.tables.names import time_axis
+
+    run = time_axis(list(layout.columns or ()))
+    return bool(run and run.dated)
+
+
 def read_source(data: Any, name: str, options: Options, first_row: int = 0) -> SeriesSet:
     """Read any input as the options say, or as `options.like` was read."""
     if hasattr(data, "__dask_graph__") and not _is_xarray(data):
         data = data.compute()
     if isinstance(data, SeriesSet):
         return _from_sets([data], name, options)
-    if _is_xarray(data) and options.time_axis is None:
+    if _is_xarray(data) and _goes_by_dimensions(data, options):
         from shapeclust.reading.tables.indexed import read_xarray
 
         return read_xarray(data, name, options)
@@ -60,6 +68,7 @@ def read_source(data: Any, name: str, options: Options, first_row: int = 0) -> S
         return _from_items(list(array), as_ids(data.keys()) if is_column else None, name, options)
     options = options_for("array", options, array.shape)
     series = from_array(array, name, options)
+    series = series.replace(layout=named_after([data], series.layout)) if is_series else series
     return _from_values(series.replace(first_row=first_row) if first_row else series, name, options)
 
 
@@ -68,10 +77,20 @@ def _is_xarray(data: Any) -> bool:
     return xarray is not None and isinstance(data, xarray.DataArray | xarray.Dataset)
 
 
+def _goes_by_dimensions(data: Any, options: Options) -> bool:
+    """Whether xarray's names are used. A model that was fitted on axes takes them by position."""
+    if (like := options.like) is None or like.source == "xarray" or hasattr(data, "data_vars"):
+        return options.time_axis is None
+    by_axes = like.has_channels or (like.source == "array" and "time_axis" in like.options)
+    return "time" in data.dims and not by_axes
+
+
 def _from_items(items: Sequence[Any], ids: Ids | None, name: str, options: Options) -> SeriesSet:
     kinds, names = set(map(type, items)), None
     if kinds == {SeriesSet} and ids is None:
-        return _from_sets(items, name, options)
+        return _from_sets(items, name, options).replace(kept=None)
+    if len(kinds) == 1 and all(_is_xarray(x) and tuple(x.dims) == ("time",) for x in items):
+        return _from_items([item.to_series() for item in items], ids, name, options)
     if any(hasattr(kind, "columns") or hasattr(kind, "iloc") for kind in kinds):
         from shapeclust.reading.tables.indexed import as_channels, have_times, read_indexed
 

@@ -1,6 +1,7 @@
 """Arrays and lists of series, laid end to end. Missing values come out as NaN."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +21,12 @@ _SHAPES = "(n, length), (n, length, channels), or a list or dict of series"
 def channel_layout(n_channels: int, names: tuple[str, ...] | None = None) -> Layout:
     """The layout of input with a channel axis. Cached, since small calls feel its cost."""
     return Layout(n_channels, has_channels=True, channel_names=names)
+
+
+def named_after(items: Sequence[Any], layout: Layout) -> Layout:
+    """The layout with the name that these pandas or xarray objects share as its one channel's."""
+    name, *others = {item.name for item in items}
+    return layout if others or type(name) is not str else replace(layout, channel_names=(name,))
 
 
 def from_array(array: NDArray[Any], name: str, options: Options) -> SeriesSet:

@@ -44,13 +44,15 @@ def with_starts(pieces: SeriesSet, starts: Sequence[Any]) -> SeriesSet:
 
 
 def windows(series: SeriesSet, window: int, stride: int) -> SeriesSet:
-    """Every whole window of each series."""
+    """Every whole window of each series. It starts at a time or, without times, at a position."""
     short = np.flatnonzero(series.lengths < window).tolist()
-    series = numbered(drop(series, dict.fromkeys(short, "shorter than a window")))
+    series = drop(series, dict.fromkeys(short, "shorter than a window"))
+    series = series if series.timeline and len(series) == 1 else numbered(series)
     counts = (series.lengths - window) // stride + 1
     starts: NDArray[np.int64] = joined_ranges(np.zeros_like(counts), counts) * stride
     rows = np.repeat(np.arange(len(series)), counts)
-    return with_starts(series.excerpts(rows, starts, np.full(len(rows), window)), starts.tolist())
+    pieces = series.excerpts(rows, starts, np.full(len(rows), window))
+    return with_starts(pieces, pieces.timeline.starts() if pieces.timeline else starts.tolist())
 
 
 def _keys(series: SeriesSet) -> list[Any]:

@@ -83,7 +83,9 @@ def without_gaps(series: SeriesSet, options: Options) -> SeriesSet:
         for run in long[np.unique(runs.series[long], return_index=True)[1]]:
             place = _place(series, index := int(runs.series[run]), runs.positions[run])
             reasons[index] = f"a gap of length {runs.lengths[run]} at {place}"
-    return drop(series, reasons)
+    if not reasons or options.window or series.layout.period:
+        return drop(series, reasons)
+    return drop(series, reasons).replace(kept=~np.isin(np.arange(len(series)), list(reasons)))
 
 
 def refuse_infinite(series: SeriesSet) -> None:

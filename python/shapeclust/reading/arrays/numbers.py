@@ -1,5 +1,6 @@
 """Values of any type as floats, with NaN for whatever is missing or masked."""
 
+from contextlib import suppress
 from decimal import Decimal
 from itertools import chain
 from numbers import Real
@@ -38,6 +39,10 @@ def all_finite(values: Values) -> bool:
 
 def may_hold_masks(lists: list[Any]) -> bool:
     """Whether lists hold, at any depth, a masked or lazy array, whose mask NumPy would drop."""
+    if len(lists[0]) and type(lists[0][0]) in (float, int):
+        with suppress(TypeError, ValueError, OverflowError), np.errstate(all="ignore"):
+            if type(sum(map(sum, lists))) in (float, int):  # Adding is faster than asking types.
+                return False
     kinds = set(map(type, chain.from_iterable(lists)))
     if any(hasattr(kind, "recordmask") or hasattr(kind, "compute") for kind in kinds):
         return True

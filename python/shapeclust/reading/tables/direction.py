@@ -9,7 +9,7 @@ import numpy as np
 from shapeclust.reading.advice import Advice, ReadingError
 from shapeclust.reading.options import Options
 from shapeclust.reading.tables.keys import Codes, ids_of
-from shapeclust.reading.tables.roles import DATE_PART, Roles, names_time, time_index
+from shapeclust.reading.tables.roles import DATE_PART, Roles, names_time, time_index, time_levels
 from shapeclust.reading.tables.table import Table, listed, without
 from shapeclust.reading.tables.time.parsing import holds_times, read_times
 
@@ -46,7 +46,7 @@ def _unstated(roles: Roles, row_is_sample: bool) -> int:
         raise ReadingError(problem, *roles.across(), roles.down())
 
     long = bool(ids and values and (repeats > 1 or len(values) == 1))
-    clocks = without(time_index(table), ids, values)
+    clocks = without((time_levels if long else time_index)(table), ids, values)
     if long or not (values and (ids or roles.axis)):
         clocks += [name for name in roles.keys if names_time(name) or holds_times(table, name)]
     if clocks and not (long and _in_order_of(table, clocks[0], codes)):
@@ -82,7 +82,8 @@ def _check_row(roles: Roles) -> None:
         firsts = listed([run.names[0] for run in runs])
         problems.append(f"runs of names start at {firsts} (as channels, they need a long table)")
     if runs and not runs[0].in_order:
-        problems.append(f"the columns are not in time order, which is {listed(runs[0].names)}")
+        order = f"the columns are not in time order, which is {listed(runs[0].names)}"
+        problems.append(order if runs[0].names != roles.rest else "the names show no time order")
     if problems:
         raise ReadingError(
             f"{', and '.join(problems)}. {_VALUE}", *roles.across() or [roles.down()]

@@ -1,7 +1,6 @@
 """Series that carry their own times: pandas objects with a time index, and xarray's."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -10,15 +9,14 @@ import numpy as np
 
 from shapeclust.ids import Ids, as_ids
 from shapeclust.reading.advice import Advice, ReadingError, advised
-from shapeclust.reading.arrays.collection import PLAIN, channel_layout, one_series
+from shapeclust.reading.arrays.collection import PLAIN, channel_layout, named_after, one_series
 from shapeclust.reading.arrays.numbers import as_floats
 from shapeclust.reading.fitted import options_for, remembering
 from shapeclust.reading.options import NEEDING_TIMES, ROLES, Options
 from shapeclust.reading.tables.roles import Roles, time_index
 from shapeclust.reading.tables.table import Table, is_frame
-from shapeclust.reading.tables.time.clock import Clock, Ticks
 from shapeclust.reading.tables.time.gridding import from_matrix, from_readings
-from shapeclust.reading.tables.time.parsing import read_times
+from shapeclust.reading.tables.time.parsing import holds_times, read_times
 from shapeclust.reading.tables.time.readings import in_order
 from shapeclust.series import Layout, SeriesSet, describe
 
@@ -43,7 +41,8 @@ def as_channels(items: Sequence[Any], ids: Ids | None, name: str) -> tuple[list[
         if hasattr(type(item), "columns") and is_frame(item):
             table = Table(item, subject := f"{name}: {describe(ids, i)}")
             for key in Roles(table, Options(time=time_index(table))).keys if i == 0 else ():
-                raise ValueError(f"{subject}: column {key!r} would become a channel. Leave it out.")
+                fix = "Leave it out or, if it holds the times, make it a pandas index."
+                raise ValueError(f"{subject}: column {key!r} would become a channel. {fix}")
             arrays[i], names[i] = table.matrix(table.columns), tuple(map(str, table.columns))
         if names[i] != names[0]:
             raise ValueError(
@@ -59,9 +58,10 @@ def read_indexed(items: Sequence[Any], ids: Ids | None, name: str, options: Opti
     options.refuse(*ROLES, because=f"the times of {name} are in its index")
     arrays, names = as_channels(items, ids, name)
     arrays = [one_series(array, f"{name}: {describe(ids, i)}") for i, array in enumerate(arrays)]
-    times = _times_of(items[0].index.append([item.index for item in items[1:]]), name)
+    index = items[0].index.append([item.index for item in items[1:]])
+    times = read_times(_as_table(index, name), "times")
     codes = np.repeat(np.arange(len(items)), list(map(len, items)))
-    layout = channel_layout(len(names), names) if names else PLAIN
+    layout = channel_layout(len(names), names) if names else named_after(items, PLAIN)
     readings = in_order(codes, ids, *times, np.concatenate(arrays).reshape(len(codes), -1), layout)
 
     def read(options: Options) -> SeriesSet:
@@ -91,16 +91,18 @@ def read_xarray(data: Any, name: str, options: Options) -> SeriesSet:
         keys: list[Any] = [sum(key, ()) for key in product(*parts)]
         ids = as_ids(keys if len(names) > 1 else [key[0] for key in keys]) if names else None
         matrix = as_floats(data.transpose(..., time).to_numpy(), name).reshape(len(keys), -1)
-        times = None
-        with suppress(TypeError):  # Labels count in their order, as do a climate model's dates.
-            times = _times_of(data.get_index(time), name)
-        if times is None:
+        along = "time" in data.coords and data["time"].dims == (time,)
+        table = _as_table(data["time"].to_index() if along else data.get_index(time), name)
+        # Labels count in their order, as do a climate model's dates.
+        timed = "times" in table.numeric or holds_times(table, "times")
+        if not (times := read_times(table, "times") if timed else None):
             options.refuse(*NEEDING_TIMES, because=f"the coordinates of {time!r} are not times")
-        series = from_matrix(matrix, ids, times, Layout(id_names=names or None), options)
+        layout = named_after([data], Layout(id_names=names or None))
+        series = from_matrix(matrix, ids, times, layout, options)
         return remembering(series, "xarray", replace(options, time=[time]))
 
     return advised(read, options, name)
 
 
-def _times_of(index: Any, name: str) -> tuple[Ticks, Clock]:
-    return read_times(Table(index.to_flat_index().to_frame(False, "times"), name), "times")
+def _as_table(index: Any, name: str) -> Table:
+    return Table(index.to_flat_index().rename("times").to_frame(name=0), name)

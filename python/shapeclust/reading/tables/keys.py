@@ -1,5 +1,6 @@
 """Columns as keys: their distinct values, sorted, and for each row the position of its own."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
@@ -8,9 +9,11 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from shapeclust.diagnosis import warn
 from shapeclust.ids import Ids, as_ids
 from shapeclust.reading.arrays.numbers import is_missing
 from shapeclust.reading.tables.table import Column, Names, Table
+from shapeclust.series import SeriesSet
 
 Codes = NDArray[np.intp]
 
@@ -41,16 +44,33 @@ def no_key_error(table: Table, column: Any, is_null: NDArray[Any]) -> NoKeyError
     )
 
 
-def check_spellings(table: Table, ids: Ids | None) -> None:
-    """Refuse ids that look the same, since one series would be read as two."""
-    seen: dict[Any, Any] = {}
-    for key in ids if ids is not None and ids.dtype == object else ():
-        if type(key) is str and seen.setdefault(normalize("NFC", key.strip()), key) != key:
-            other = seen[normalize("NFC", key.strip())]
+def check_spellings(series: SeriesSet, name: str, quiet: bool) -> None:
+    """Refuse ids that look the same, since one series would be read as two.
+
+    Case does tell some ids apart, so it draws only a warning, and none if the two share a time.
+    """
+    ids: Any = series.ids if series.ids is not None and series.ids.dtype == object else ()
+    spelled: dict[Any, int] = {}
+    folded: dict[Any, int] = {}
+    for i, key in enumerate(ids):
+        if (other := spelled.setdefault(_spelling(key, str), i)) != i:
             raise ValueError(
-                f"{table.name} has the ids {other!a} and {key!a}, which differ only in "
-                "spaces or in how accents are stored. Make them one id, or plainly two."
+                f"{name} has the ids {ids[other]!a} and {key!a}, which differ only in spaces or in "
+                "how accents are stored. Make them one id, or plainly two."
             )
+        if not quiet and (other := folded.setdefault(_spelling(key, str.casefold), i)) != i:
+            times: Any = series.times(i), series.times(other)
+            if quiet := not np.isin(*times).any():
+                warn(
+                    f"{name} has the ids {ids[other]!r} and {key!r}, which differ only in case and "
+                    "share no time. If they are one series, give them one spelling."
+                )
+
+
+def _spelling(key: Any, case: Callable[[str], str]) -> Any:
+    if type(key) is tuple:
+        return tuple(_spelling(part, case) for part in key)
+    return case(normalize("NFC", key.strip())) if type(key) is str else key
 
 
 def distinct(table: Table, column: Any) -> tuple[Codes, list[Any]]:

@@ -1,7 +1,9 @@
 """A table as series, in whichever way it lies: wide, pivoted, long, or with a list in each cell."""
 
+import datetime as dt
 from dataclasses import replace
 from functools import partial
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -16,11 +18,11 @@ from shapeclust.reading.options import NEEDING_TIMES, ROLES, Options
 from shapeclust.reading.tables.direction import time_axis_of
 from shapeclust.reading.tables.keys import NoKeyError, check_spellings, ids_of, telling_apart
 from shapeclust.reading.tables.names import runs_of, time_axis
-from shapeclust.reading.tables.roles import Roles, names_time, time_index
+from shapeclust.reading.tables.roles import Roles, names_time, time_index, time_levels
 from shapeclust.reading.tables.table import Names, Table, listed, without
 from shapeclust.reading.tables.time.clock import Clock
 from shapeclust.reading.tables.time.gridding import from_matrix, from_readings
-from shapeclust.reading.tables.time.parsing import as_time, from_objects, read_times
+from shapeclust.reading.tables.time.parsing import as_time, from_objects, holds_times, read_times
 from shapeclust.reading.tables.time.readings import in_order
 from shapeclust.series import Layout, SeriesSet
 
@@ -49,7 +51,8 @@ def _read_as_it_lies(table: Table, options: Options) -> SeriesSet:
         series = _from_cells(roles, lists, options)
         return remembering(series, "table", replace(options, value=lists))
     if options.time_axis is not None and options.time_axis_among(2) == 0 and not roles.times:
-        options = replace(options, time=without(time_index(table), roles.ids, roles.values) or None)
+        levels = without(time_levels(table), roles.ids, roles.values)
+        options = replace(options, time=levels if len(levels) == 1 else None)
         roles = Roles(table, options)
     if time_axis_of(roles, options) == 1:
         return remembering(_from_rows(roles, options), "table", replace(options, time_axis=1))
@@ -58,7 +61,7 @@ def _read_as_it_lies(table: Table, options: Options) -> SeriesSet:
     if options.time_axis is not None and not roles.ids:
         return remembering(_from_columns(roles, options), "table", replace(options, time_axis=0))
     settled = replace(options, value=roles.rest, time_axis=None if roles.times else 0)
-    return remembering(_from_long(roles, options), "table", settled)
+    return remembering(_from_long(roles, options).replace(kept=None), "table", settled)
 
 
 def _from_rows(roles: Roles, options: Options) -> SeriesSet:
@@ -77,16 +80,17 @@ def _from_columns(roles: Roles, options: Options) -> SeriesSet:
 
 def _from_long(roles: Roles, options: Options) -> SeriesSet:
     table, layout = roles.table, _with_channels(_layout(roles, []), roles.rest)
-    if options.period and not isinstance(next(iter(table.cells(roles.times[0])), ""), str):
+    cut = roles.times and (options.period or options.window)
+    if cut and isinstance(next(iter(table.cells(roles.times[0])), None), dt.date):
         layout = replace(layout, id_types=layout.id_types + table.types(roles.times))
     codes, ids = ids_of(table, roles.ids) if roles.ids else (np.zeros(table.n_rows, np.intp), None)
-    check_spellings(table, ids)
     if roles.times:
         ticks, clock = read_times(table, roles.times[0])
     else:
         ticks, clock = np.arange(table.n_rows), Clock("number")
     readings = in_order(codes, ids, ticks, clock, table.matrix(roles.rest), layout)
     del codes, ticks  # Two columns fewer at the peak of memory.
+    check_spellings(readings.series, table.name, options.trial)
     if roles.times:
         return from_readings(readings, options, partial(_other_keys, roles), own_starts=True)
     series = readings.series.replace(timeline=None)
@@ -106,6 +110,11 @@ def _holds_lists(table: Table, name: Any) -> bool:
     return any(isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) for cell in cells)
 
 
+def _as_list(cell: Any) -> Any:
+    """A null or an empty list as one gap, so that `gaps` decides on it."""
+    return [None] if is_missing(cell) or length_hint(cell, 1) == 0 else cell
+
+
 def _from_cells(roles: Roles, lists: Names, options: Options) -> SeriesSet:
     """A series in each row, with a column of lists for each channel and perhaps one for times."""
     table, keys = roles.table, without(roles.rest, lists)
@@ -115,7 +124,9 @@ def _from_cells(roles: Roles, lists: Names, options: Options) -> SeriesSet:
         call = {"id": roles.ids + keys or None, "time": roles.times or clocks[:1] or None}
         advice = Advice("for a series in each row", call | {"value": without(lists, clocks)})
         raise ReadingError(f"{listed(keys + clocks)} are no lists of samples.", advice)
-    cells = [[[None] if is_missing(c) else c for c in table[name].to_list()] for name in lists]
+    cells = [list(map(_as_list, table[name].to_list())) for name in lists]
+    if len({tuple(map(length_hint, column)) for column in cells}) > 1:
+        raise ValueError(f"{table.name}: the lists {listed(lists)} need one length in each row.")
     rows = (one_series(list(row), f"{table.name}: a row").T for row in zip(*cells, strict=True))
     items = list(rows) if len(lists) > 1 else cells[0]
     series = from_list(items, _row_ids(roles), table.name, Options())
@@ -144,12 +155,23 @@ def _as_fitted(table: Table, options: Options, like: Layout) -> Options:
         options = replace(options, id=None if "id" in lacks else options.id, value=value)
         fitted = time_axis(list(like.columns or ()))
         if fitted and fitted.dated and (not found["value"] or "value" in lacks):
-            runs = sorted(runs_of(others), key=lambda run: run.pattern != fitted.pattern)
-            options.value = next((run.names for run in runs if run.dated), like.columns)
+            alike = (run.names for run in runs_of(others) if run.pattern == fitted.pattern)
+            options.value = next(alike, like.columns)
+        elif like.columns is None:  # Format 1 took several runs, and months, as they stood.
+            runs = runs_of(others)
+            numbered = len(runs) == 1 and "<" not in runs[0].pattern
+            keys = [key for key in Roles(table, Options()).keys if not names_time(key)]
+            options.value = None if numbered or keys or without(others, table.numeric) else others
     elif options.time_axis == 0 and not options.id:
-        if "time" in lacks:
-            axis = None if time_axis(others) else 0
-            return replace(options, time=None, value=None, time_axis=axis)
+        dated = found["time"] == ["index"] and str(like.step)[-1].isalpha()  # Not row numbers.
+        if "time" in lacks or (dated and not holds_times(table, "index")):
+            run = None if time_index(table) else time_axis(others)  # Series, or steps? It must ask.
+            if run and not run.dated:
+                raise ValueError(
+                    f"{table.name} has no times down its rows, as the series it is compared with "
+                    "had. Use as_series on it, with time_axis=1 if a row is a series, or else 0."
+                )
+            return replace(options, time=None, value=None, time_axis=None if run else 0)
         if not found["value"] or "value" in lacks:
             options.value = without(others, Roles(table, Options(time=found["time"])).keys)
     elif "value" in lacks and runs_of(others):  # Series of the same kind, but in a wide table.

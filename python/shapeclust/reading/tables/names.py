@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shapeclust.reading.tables.table import Names
+from shapeclust.reading.tables.table import Names, without
 from shapeclust.reading.tables.time.clock import Clock, Ticks
 from shapeclust.reading.tables.time.parsing import as_time, from_numpy, from_objects
 
@@ -114,6 +114,8 @@ def _runs_in(pattern: str, parsed: dict[Any, Any]) -> list[Run]:
     names, rows = list(parsed), list(parsed.values())
     if not isinstance(rows[0], list):
         return [_run(pattern, names, [from_objects(rows, "A column name")])]
+    if copies := _renamed_copies(names):
+        return [run for copy in copies for run in _runs_in(pattern, {n: parsed[n] for n in copy})]
     values = np.array([[field.value for field in row] for row in rows]).reshape(len(rows), -1)
     changing = np.flatnonzero((values != values[0]).any(axis=0)).tolist()
     # A number that keeps pace with the first says nothing new: `2019 [YR2019]`, `1999-00`, `0-1`.
@@ -145,13 +147,24 @@ def _runs_in(pattern: str, parsed: dict[Any, Any]) -> list[Run]:
     return [run for group in groups.values() for run in _runs_in(pattern, group)]
 
 
+def _renamed_copies(names: Names) -> list[Names]:
+    """Replicates that had one name, which pandas reads as `5`, `5.1` and `5.2`: each as a list."""
+    originals = [name for name in names if type(name) is str and "." not in name]
+    count = len(names) // max(1, len(originals))
+    if not (len(originals) > 1 and 1 < count < 10):  # Ten of them are tenths.
+        return []
+    copies = [originals, *([f"{name}.{i}" for name in originals] for i in range(1, count))]
+    return [] if without(names, *copies) else copies
+
+
 def _run(pattern: str, names: Names, ways: list[tuple[Ticks, Clock]], cyclic: bool = True) -> Run:
     """The run by the first of these ways to read the names in which they rise; else the first."""
     texts = list(map(str, names))
     yearly = ways[0][1].kind == "calendar" or all(map(_YEAR.search, texts))
     monthly = ("<month>" in pattern and "#" in pattern) or all(map(_DAY_AND_MONTH.search, texts))
     # A cycle may start anywhere. But years are none, and names in text order were sorted as text.
-    cyclic = cyclic and not yearly and texts != sorted(texts)
+    new_year = "dec" in texts[0].lower() and "jan" in texts[-1].lower()
+    cyclic = cyclic and not yearly and (new_year or (len(texts) > 2 and texts != sorted(texts)))
     for ticks, clock in ways:
         falls = np.count_nonzero(np.diff(ticks) <= 0)
         if not falls or (cyclic and falls == 1 and ticks[-1] < ticks[0]):

@@ -15,8 +15,8 @@ from shapeclust.reading.tables.time.parsing import holds_times
 
 DATE_PART = re.compile(r"(?i)\s*(year|yr|quarter|month|week|weekday|day|hour|minute|second)s?\s*")
 _TIME = re.compile(
-    r"ts?|(?i:ds|period|(.*[ _.])?(date|datetime|timestamp)"
-    r"|time( ?[(\[].*|_?(m?s|steps?|points?))?)"
+    r"ts?|(?i:ds|period|frame|epoch|(.*[ _.])?(date|datetime|timestamp)"
+    r"|(time|elapsed)( ?[(\[].*|[ _.]?([mun]?s|sec|min|h|hr|hour|day|step|point)s?)?)"
 )
 _KEY = re.compile(
     r"(?i:unnamed: \d+|(__index_)?level_\d+_*|(.*[ _.])?(id|key|label|class|target|index|idx))"
@@ -30,11 +30,15 @@ def names_time(name: Any) -> bool:
     return bool(DATE_PART.fullmatch(str(name)) or _TIME.fullmatch(str(name).strip()))
 
 
+def time_levels(table: Table) -> Names:
+    """The levels of a pandas index that hold times."""
+    levels = without(table.index, table.columns)
+    return [n for n in levels if holds_times(table, n) or (n in table.numeric and names_time(n))]
+
+
 def time_index(table: Table) -> Names:
     """The name of a plain index of times, if the table has one."""
-    if len(table.index) != 1 or (name := table.index[0]) in table.columns:
-        return []
-    return [name] * (holds_times(table, name) or (name in table.numeric and names_time(name)))
+    return time_levels(table) if len(table.index) == 1 else []
 
 
 class Roles:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust.reading.tables.time.steps import DAY, Step
+from shapeclust.series import Timeline
 
 Ticks = NDArray[Any]
 """Times as `int64`, or as `float64` where they are plain numbers with fractions."""
@@ -79,6 +80,15 @@ class Clock:
         """The first moment at which the wall clock shows `wall` or, if it skips that, later."""
         guesses = sorted(wall - int(self.offset(wall + days * self.day)) for days in (-1, 1))
         tick = next((guess for guess in guesses if self.wall(guess) >= wall), guesses[-1])
+        return self._at(tick)
+
+    def timeline(self, ticks: Ticks, spans: NDArray[np.int64], on_wall: bool = False) -> Timeline:
+        """The times of some series, from ticks of this clock or ticks that are `on_wall`."""
+        as_times = (self.on_wall() if on_wall else self).as_times
+        as_moment = None if self.zone is None else self.moment if on_wall else self._at
+        return Timeline(ticks, spans, as_times, as_moment=as_moment)
+
+    def _at(self, tick: int) -> dt.date:
         moment = dt.datetime(1970, 1, 1) + dt.timedelta(microseconds=tick * self.tick // 1000)
         if self.zone is None:
             return moment.date() if self.dates_only else moment

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from shapeclust.diagnosis import warn
 from shapeclust.ids import Ids
 from shapeclust.reading.advice import Advice, ReadingError
 from shapeclust.reading.arrays.gaps import refuse_infinite, within_origin, without_gaps
@@ -12,12 +13,18 @@ from shapeclust.reading.arrays.numbers import all_finite
 from shapeclust.reading.options import NEEDING_TIMES, Options
 from shapeclust.reading.tables.time.clock import Clock, Ticks
 from shapeclust.reading.tables.time.grid import DistinctGrid, Grid, grid_of
-from shapeclust.reading.tables.time.inference import Fit, check_for_strays, infer_grid
+from shapeclust.reading.tables.time.inference import (
+    Fit,
+    check_for_strays,
+    infer_grid,
+    partial_steps,
+    spell_dates,
+)
 from shapeclust.reading.tables.time.periods import by_period, for_periods
 from shapeclust.reading.tables.time.readings import Readings
-from shapeclust.reading.tables.time.slots import into_slots
+from shapeclust.reading.tables.time.slots import Slots, into_slots
 from shapeclust.reading.tables.time.steps import parse_step
-from shapeclust.series import Layout, SeriesSet, Timeline, Values
+from shapeclust.series import Layout, SeriesSet, Values, format_time
 
 OtherKeys = Callable[[], list[Advice]]
 """Advises the ids that tell apart rows with one time."""
@@ -32,7 +39,7 @@ def from_matrix(
     ticks, clock = times or (np.arange(matrix.shape[1]), Clock("number"))
     if (ticks[1:] < ticks[:-1]).any():
         matrix, ticks = matrix[:, np.argsort(ticks, kind="stable")], np.sort(ticks)
-    timeline = Timeline(ticks, np.tile([0, len(ticks) - 1], (len(matrix), 1)), clock.as_times)
+    timeline = clock.timeline(ticks, np.tile([0, len(ticks) - 1], (len(matrix), 1)))
     values = np.ascontiguousarray(matrix).reshape(-1, 1)
     series = SeriesSet(values, len(ticks), layout, ids, timeline=timeline)
     origin, intervals = _with_origin(options).origin, np.diff(ticks)
@@ -73,13 +80,17 @@ def from_readings(
         own_times = readings.timeline._replace(uneven=True)
         return without_gaps(readings.series.replace(timeline=own_times), options)
     layout = replace(series.layout, step=str(grid.step))
-    if not (options.step or holes or period or options.origin == "shared"):
+    one_each = not (options.step or holes or options.origin == "shared")
+    if one_each and not period:
         return without_gaps(readings.series.replace(layout=layout), options)
 
     if isinstance(grid, Grid):
         grid = for_periods(grid, period) if period else grid
         grid = grid if options.step else grid.in_phase(readings.ticks)
-    series, firsts = into_slots(readings, grid, options)
+        one_each = one_each and not (len(clock.changes) or np.ndim(grid.lead))
+    series, firsts = into_slots(readings, grid, options, one_each)
+    if options.aggregate == "sum" and options.step and isinstance(grid, Grid):
+        series, firsts = _in_whole_steps(series, firsts, partial_steps(readings, grid), options)
     series = series.replace(layout=layout)
     try:
         return without_gaps(by_period(series, firsts, grid, period) if period else series, options)
@@ -89,6 +100,23 @@ def from_readings(
             if covered < len(readings.ticks) + holes and (shared or (len(series) == 1 and finite)):
                 error.advice.insert(0 if shared else 1, _DISTINCT)
         raise
+
+
+def _in_whole_steps(
+    series: SeriesSet, firsts: Slots, partial: list[int], options: Options
+) -> tuple[SeriesSet, Slots]:
+    """Leave out the `partial` slots at the ends, whose totals would be a dip in every series."""
+    late, early = np.isin(firsts, partial), np.isin(firsts + series.lengths - 1, partial)
+    cut = series.lengths > late.astype(int) + early  # A series keeps at least one step.
+    late, early = late & cut, early & cut
+    if not (late.any() or early.any()):
+        return series, firsts
+    if not options.trial:
+        ends = [(int(end.argmax()), at) for end, at in ((late, 0), (early, -1)) if end.any()]
+        steps = " and ".join(format_time(np.asarray(series.times(i))[at]) for i, at in ends)
+        warn(f"Left out the step from {steps}: the table covers too little of it for a total.")
+    rows, lengths = np.arange(len(series)), series.lengths - late - early
+    return series.excerpts(rows, late.astype(np.int64), lengths), firsts + late
 
 
 def _with_origin(options: Options) -> Options:
@@ -117,6 +145,12 @@ def _inferred(readings: Readings, options: Options, other_keys: OtherKeys) -> Fi
         step = _step_for_repeats(readings.without_repeats(), sparse)
         merge = Advice(f"to merge the readings in each step{mean}", step.options, loses=True)
         raise ReadingError(f"{problem}.", *other_keys(), merge)
+    if spell_dates(readings):
+        raise ReadingError(
+            f"{readings.has(0, 'a reading')}, and the times look like dates written as numbers, "
+            "which jump where a month or a year ends. Convert them to dates.",
+            _DISTINCT,
+        )
     fit = infer_grid(readings, sparse, expected)
     if options.resample and not needs_grid and (fit is None or (fit.holes and not options.gaps)):
         return None

@@ -9,8 +9,9 @@ import numpy as np
 from shapeclust.reading.advice import ReadingError
 from shapeclust.reading.tables.time.clock import Ticks
 from shapeclust.reading.tables.time.grid import Grid, business_days, first_days, months, weekdays
-from shapeclust.reading.tables.time.readings import Readings
+from shapeclust.reading.tables.time.readings import Readings, in_order
 from shapeclust.reading.tables.time.steps import DAY, HOUR, SECOND, Step, same_step
+from shapeclust.series import Layout
 
 
 class Fit(NamedTuple):
@@ -51,6 +52,41 @@ def check_for_strays(readings: Readings, shared_range: bool) -> None:
             f"{readings.has(stray, 'a stray reading')}: the rest of the table comes no nearer than "
             f"{readings.when(nearest)}. Correct or remove it."
         )
+
+
+def spell_dates(readings: Readings) -> bool:
+    """Whether the times are numbers such as 202112 or 20211231, and go on past such an end."""
+    ticks = readings.ticks
+    if readings.clock.kind != "number" or ticks.dtype.kind != "i":
+        return False
+    ends = ticks[readings.timeline.spans]
+    first, last = int(ends.min()), int(ends.max())
+    if first // 100 == last // 100 or readings.extremes[0] == readings.extremes[1] > 31:
+        return False
+    if 1900_00 < first < last < 2100_00:  # Months, or weeks.
+        return bool(((ticks - 1) % 100 < 53).all())
+    if 1900_00_00 < first < last < 2100_00_00:
+        return bool((((ticks - 1) % 100 < 31) & ((ticks // 100 - 1) % 100 < 12)).all())
+    return False
+
+
+def partial_steps(readings: Readings, grid: Grid) -> list[int]:
+    """The table's first and last slot, if it starts or ends over a tenth of the way into them.
+
+    Only regular times show that. Among scattered events, a quiet day looks like one left out.
+    """
+    clock = grid.clock.on_wall() if grid.on_wall else grid.clock
+    times = np.unique(readings.ticks)
+    times = np.unique(grid.clock.wall(times)) if grid.on_wall else times
+    grid, rows = replace(grid, clock=clock), np.zeros(len(times), dtype=np.intp)
+    table = in_order(rows, None, times, clock, times[:, None], Layout())
+    if len(times) < 2 or not (fit := infer_grid(table)) or 10 * fit.holes > len(times):
+        return []
+    own = replace(fit.grid, lead=np.ravel(fit.grid.lead)[0]).in_phase(times)
+    slots = grid.slots(times)
+    beyond = np.unique(slots, return_counts=True)[1].max() // 10 + 1
+    outside = grid.slots(own.ticks(own.slots(times[[0, -1]]) + np.array([-beyond, beyond])))
+    return [int(end) for end, other in zip(slots[[0, -1]], outside, strict=True) if end == other]
 
 
 def _fits(readings: Readings, sparse: bool) -> Iterator[Fit]:

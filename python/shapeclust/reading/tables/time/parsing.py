@@ -68,8 +68,11 @@ def read_times(table: Table, name: Any) -> tuple[Ticks, Clock]:
     codes, items = (np.arange(len(column)), column.to_list()) if zoned else distinct(table, name)
     if (nulls := np.fromiter(map(is_missing, items), dtype=bool)).any():
         raise no_key_error(table, name, nulls[codes])
-    fix = ", with " + _PARSERS.get(table.library, _PARSERS["polars"]).format(name)
-    ticks, clock = from_objects(items, f"{table.name}: column {name!r}", fix)
+    place, fix = f"column {name!r}", _PARSERS.get(table.library, _PARSERS["polars"]).format(name)
+    if name not in table.columns:
+        level = f".get_level_values({table.index.index(name)})" * (len(table.index) > 1)
+        place, fix = "the index", f"pd.to_datetime(df.index{level}, format=...)"
+    ticks, clock = from_objects(items, f"{table.name}: {place}", f", with {fix}")
     return ticks[codes], clock
 
 

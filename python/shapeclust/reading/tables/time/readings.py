@@ -11,13 +11,12 @@ from shapeclust.reading.tables.time.clock import Clock, Ticks
 from shapeclust.series import (
     Layout,
     SeriesSet,
-    Timeline,
     Values,
     bounds_of,
     format_time,
     offsets_of,
     spans_of,
-)  # fmt: skip
+)
 
 _BLOCK = 1 << 15  # Rows handled at a time, so that temporaries stay in cache.
 
@@ -99,7 +98,7 @@ def in_order(
             sorted_ticks = ticks.take(order := np.lexsort((ticks, codes)))
         ticks, values = sorted_ticks, values.take(order, axis=0)
     lengths = np.diff(offsets)
-    timeline = Timeline(ticks, spans_of(offsets[:-1], lengths), clock.as_times)
+    timeline = clock.timeline(ticks, spans_of(offsets[:-1], lengths))
     values = np.ascontiguousarray(values)
     return Readings(SeriesSet(values, bounds_of(lengths), layout, ids, timeline=timeline), clock)
 

@@ -19,9 +19,30 @@ _SLOTS_PER_ROW = 50
 
 
 def into_slots(
+    readings: Readings, grid: Grid | DistinctGrid, options: Options, one_each: bool
+) -> tuple[SeriesSet, Slots]:
+    """Each series as a run of slots, with NaN in the empty ones; and the first slot of each.
+
+    With `one_each`, the readings are known to be in consecutive slots.
+    """
+    series = readings.series
+    if one_each:
+        firsts = grid.slots(readings.ticks[readings.offsets[:-1]])
+    else:
+        series, firsts = _placed(readings, grid, options)
+    lengths = series.lengths
+    if (end := (firsts + lengths).max()) - firsts.min() <= len(series.values):
+        used, starts = np.arange(firsts.min(), end), firsts - firsts.min()
+    else:
+        used, starts = joined_ranges(firsts, lengths), series.offsets[:-1]
+    timeline = grid.clock.timeline(grid.ticks(used), spans_of(starts, lengths), grid.on_wall)
+    uneven, unanchored = isinstance(grid, DistinctGrid), readings.timeline.unanchored
+    return series.replace(timeline=timeline._replace(uneven=uneven, unanchored=unanchored)), firsts
+
+
+def _placed(
     readings: Readings, grid: Grid | DistinctGrid, options: Options
 ) -> tuple[SeriesSet, Slots]:
-    """Each series as a run of slots, with NaN in the empty ones; and the first slot of each."""
     slots, starts = grid.slots(readings.ticks), readings.offsets[:-1]
     firsts, lasts = np.minimum.reduceat(slots, starts), np.maximum.reduceat(slots, starts)
     owners, befores, afters = _skips(readings, grid, slots, at_ends=options.period is not None)
@@ -48,20 +69,7 @@ def into_slots(
         right = np.where(after > lasts[series], before, after) + to_cell[series]
         share = (width / (after - before))[:, None]
         values[before + width + to_cell[series]] = between(values[left], values[right], share)
-
-    if lasts.max() - firsts.min() < total:
-        used, spans = np.arange(firsts.min(), lasts.max() + 1), firsts - firsts.min()
-    else:
-        used, spans = joined_ranges(firsts, lengths), to_cell + firsts
-    timeline = readings.timeline._replace(
-        ticks=grid.ticks(used),
-        spans=spans_of(spans, lengths),
-        as_times=(grid.clock.on_wall() if grid.on_wall else grid.clock).as_times,
-        uneven=isinstance(grid, DistinctGrid),
-    )
-    return readings.series.replace(
-        values=values, bounds=bounds_of(lengths), timeline=timeline
-    ), firsts
+    return readings.series.replace(values=values, bounds=bounds_of(lengths)), firsts
 
 
 def _skips(
