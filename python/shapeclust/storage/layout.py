@@ -46,7 +46,7 @@ _RULES = {
     "columns": rules.optional(lambda names: names and rules.names(names)),
     "length": rules.optional(rules.whole(1)),
 }
-_SINCE_FORMAT_2 = {
+_SINCE_FORMAT_2: dict[str, Any] = {
     "source": "table",
     "options": {"time_axis": 1},
     "columns": None,
