@@ -275,6 +275,11 @@ def test_a_matrix_of_distances_is_not_taken_for_series(fit):
         (lambda: sc.Euclidean(channel_weights=[0, 0]), "channel_weights"),
         (lambda: sc.Euclidean(normalize=True), "normalize"),
         (lambda: sc.GAK(-1), "sigma"),
+        (lambda: sc.GAK().fitted([[0, 1], [1, 0]], sample_weight=[1]), "1 weights for 2"),
+        (lambda: sc.GAK().fitted([[0, 1], [1, 0]], sample_weight=[0, 0]), "sample_weight: is zero"),
+        (lambda: sc.DTW(channel_weights=pd.Series({"b": 1, "a": 0})), "order of the channels"),
+        (lambda: sc.neighbors([[0, 1], [1, 0]], 1, "dtw"), "write metric='dtw'"),
+        (lambda: sc.kmeans([[0, 1], [1, 0]], 1, init="k-means++"), "Leave it out"),
     ],
 )
 def test_bad_arguments_are_named(call, message):
@@ -289,6 +294,8 @@ def test_a_matrix_of_distances_is_not_scored_as_series():
 
 def test_metrics_are_frozen_values():
     assert {sc.SBD(np.int64(3)), sc.SBD(max_shift=3)} == {sc.SBD(3)}
+    assert repr(sc.DTW(3)) == "DTW(radius=3)"
+    assert repr(sc.MSM(2, 3, normalize=None)) == "MSM(cost=2.0, radius=3, normalize=None)"
     assert repr(sc.GAK(2, normalize="center")) == "GAK(sigma=2.0, normalize='center')"
     with pytest.raises(AttributeError):
         sc.SBD().max_shift = 3

@@ -112,6 +112,8 @@ def neighbors(
     >>> sc.neighbors(X, 1, [[10, 20, 40]], "euclidean").ids.tolist()
     [['up']]
     """
+    if queries is not None and isinstance(queries, str | Metric):
+        raise TypeError(f"queries: must be series or None. For a metric, write metric={queries!r}.")
     how, asked = control(n_threads, progress), None
     series, metric = read_for(X, metric_of("metric", metric), how)
     if queries is not None and metric == PRECOMPUTED:

@@ -86,7 +86,7 @@ def warn_of_bandwidth(series: SeriesSet, metric: GAK, check: tuple[float, float]
     if metric.length is None and _lengths_keep_apart(series):
         warn(
             "The series differ so much in length that the kernel of most pairs is near 0 for any "
-            "sigma, so clusters will follow length. Stretch them with as_series(X, resample=...)."
+            "sigma, whatever their shapes. Stretch them with as_series(X, resample=...)."
         )
     elif nearest < _UNRELATED or mean > _INDISTINGUISHABLE:
         state = "the identity" if nearest < _UNRELATED else "all ones"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
@@ -24,8 +24,9 @@ from shapeclust.options import (
     positive,
     real,
 )
-from shapeclust.reading import read, read_weights, require_one_origin
+from shapeclust.reading import read, require_one_origin
 from shapeclust.series import SeriesSet
+from shapeclust.weights import checked_weights
 
 Normalize: TypeAlias = Literal["series", "channel", "center"] | None
 
@@ -37,8 +38,12 @@ normalize_of = one_of("series", "channel", "center", None)
 def channel_weights_of(name: str, value: Any) -> tuple[float, ...] | None:
     if value is None:
         return None
-    if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
-        raise TypeError(f"{name}: must be a number for each channel, in order, got {value!r}.")
+    # The names in a dict or a pandas `Series` would be ignored, and a set has no order.
+    if isinstance(value, str | Set) or hasattr(value, "keys") or not isinstance(value, Iterable):
+        raise TypeError(
+            f"{name}: must be a list or an array with a number for each channel, in the order of "
+            f"the channels, not {type(value).__name__}."
+        )
     weights = tuple(real(name, w.item() if isinstance(w, np.generic) else w) for w in value)
     if not (all(0 <= weight < math.inf for weight in weights) and any(weights)):
         raise ValueError(f"{name}: must be finite and 0 or more, and not all 0, got {weights}.")
@@ -86,9 +91,10 @@ class Metric:
                 object.__setattr__(self, each.name, each.metadata["check"](each.name, value))
 
     def __repr__(self) -> str:
-        values = [(each, getattr(self, each.name)) for each in fields(self) if each.repr]
+        in_order = sorted(fields(self), key=lambda each: bool(each.kw_only))  # As they are passed.
+        values = [(each, getattr(self, each.name)) for each in in_order if each.repr]
         shown = [f"{each.name}={value!r}" for each, value in values if value != each.default]
-        return f"{type(self).__name__}({', '.join(reversed(shown))})"
+        return f"{type(self).__name__}({', '.join(shown)})"
 
     def fitted(self, X: Any, *, sample_weight: Any = None, n_threads: int | None = None) -> Self:
         """This metric with all that it learns from data taken from `X`, as a fit's `metric` is.
@@ -100,7 +106,8 @@ class Metric:
         array([[0. , 3.2]])
         """
         series = read(X)
-        return self._learn(series, read_weights(sample_weight, series), control(n_threads, False))
+        weights = checked_weights(sample_weight, series)
+        return self._learn(series, weights, control(n_threads, False))
 
     def _learn(self, series: SeriesSet, weights: NDArray[np.float64] | None, how: Control) -> Self:
         return self
@@ -222,7 +229,7 @@ class Euclidean(ScaledMetric):
         return "the Euclidean distance"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class DTW(ScaledMetric):
     """Dynamic time warping: the root of the least sum of squared differences along a path.
 

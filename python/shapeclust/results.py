@@ -339,7 +339,10 @@ class Result(Labelled):
     @cached_property
     def _centres_model(self) -> _core.Model:
         if self._centres is None:
-            raise ValueError(f"A {type(self).__name__} has no centres that are series.")
+            raise ValueError(
+                f"A {type(self).__name__} has no centres that are series. For the labels of new "
+                "series use predict, and for their distances transform or report."
+            )
         return self._model_of(self._centres)
 
     def _model_of(self, centres: Centres) -> _core.Model:

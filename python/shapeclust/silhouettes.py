@@ -14,8 +14,8 @@ from shapeclust.ids import format_id
 from shapeclust.matrices import refuse_distances
 from shapeclust.metrics import PRECOMPUTED, Metric, metric_of
 from shapeclust.options import Control, at_least, control
-from shapeclust.reading import read_weights
 from shapeclust.series import SeriesSet
+from shapeclust.weights import checked_weights
 
 SILHOUETTE_SIZE = 1000
 
@@ -122,12 +122,6 @@ def mean_silhouettes(
         if 1 < len(np.unique(labels[counts])) < counts.sum():
             means[at] = np.average(found[counts], weights=sample.weights[counts])
     return means
-
-
-def checked_weights(sample_weight: Any, series: SeriesSet) -> NDArray[np.float64] | None:
-    if (weights := read_weights(sample_weight, series)) is not None:
-        _core.check_weights(weights, len(series))
-    return weights
 
 
 def read_labels(labels: Any, series: SeriesSet) -> tuple[NDArray[np.int64], list[Any]]:

@@ -17,7 +17,8 @@ from shapeclust.options import control
 from shapeclust.reading import has_dated_columns, is_table, read
 from shapeclust.results import PartitionResult, Result
 from shapeclust.series import Layout, SeriesSet
-from shapeclust.silhouettes import SILHOUETTE_SIZE, checked_weights, mean_silhouettes
+from shapeclust.silhouettes import SILHOUETTE_SIZE, mean_silhouettes
+from shapeclust.weights import checked_weights
 
 with requires("sklearn"):
     from scipy.sparse import issparse

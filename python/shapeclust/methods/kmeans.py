@@ -61,7 +61,10 @@ class KMeans(Method[KMeansResult]):
 
     def __init__(self, X: Any, given: Mapping[str, Any]) -> None:
         super().__init__(X, given)
-        init = given["init"]
+        if isinstance(init := given["init"], str):
+            raise TypeError(
+                f"init: must be starting centroids, got {init!r}. Leave it out for k-means++."
+            )
         self.centroids = None if init is None else read(init, "init", self.series.layout.bare)
         self.params["init"] = None if self.centroids is None else self.centroids.to_numpy()
 

@@ -18,7 +18,7 @@ from shapeclust.metrics import PRECOMPUTED, Metric, ScaledMetric
 from shapeclust.options import Check, control, count, seed_of, whole
 from shapeclust.results import Result
 from shapeclust.series import SeriesSet
-from shapeclust.silhouettes import checked_weights
+from shapeclust.weights import checked_weights
 
 Options: TypeAlias = Mapping[str, Check | None]
 
