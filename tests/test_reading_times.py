@@ -13,6 +13,7 @@ import xarray as xr
 
 ROLES = {"id": "site", "time": "at", "value": "v"}
 HOURS = pd.date_range("2024-01-01", periods=6, freq="h")
+SHOP_HOURS = pd.date_range("2024-01-03", periods=21).repeat(2) + pd.to_timedelta(["9h", "17h"] * 21)
 
 
 def long_table(times, sites=("a", "b"), values=None):
@@ -27,6 +28,13 @@ def test_times_in_a_level_of_the_index_are_not_passed_over():
         with pytest.raises(ValueError, match="id='site'"):
             sc.as_series(table, **options)
     assert sc.as_series(table, id="site", time_axis=0)[1].tolist() == list(range(6))
+
+
+def test_rows_without_times_must_follow_every_part_of_a_date():
+    table = pd.DataFrame({"site": "a", "year": [2020, 2020, 2021], "month": [11, 12, 1], "v": 1.0})
+    assert sc.as_series(table, id="site", value="v").longest == 3
+    with pytest.raises(ValueError, match="holds times"):
+        sc.as_series(table.iloc[[1, 0, 2]], id="site", value="v")
 
 
 @pytest.mark.parametrize("name", ["frame", "epoch", "time_min", "Time.s", "elapsed (s)"])
@@ -97,6 +105,7 @@ def test_a_lone_recording_has_no_made_up_id():
         (pd.bdate_range("2024-01-03", "2024-01-19"), "1w", [5, 5]),
         (pd.date_range("2024-01-01", "2024-03-10"), "1mo", [31, 29]),
         (pd.date_range("2024-03-29 18:00", periods=53, freq="h", tz="CET"), "1d", [24, 23]),
+        (SHOP_HOURS, "1w", [14, 14]),
         (np.arange(5, 30), 10, [10, 10]),
     ],
 )

@@ -10,7 +10,7 @@ from shapeclust.reading.advice import Advice, ReadingError
 from shapeclust.reading.options import Options
 from shapeclust.reading.tables.keys import Codes, ids_of
 from shapeclust.reading.tables.roles import DATE_PART, Roles, names_time, time_index, time_levels
-from shapeclust.reading.tables.table import Table, listed, without
+from shapeclust.reading.tables.table import Names, Table, listed, without
 from shapeclust.reading.tables.time.parsing import holds_times, read_times
 
 _SKTIME = re.compile(r"(var|dim)_\d+")
@@ -49,7 +49,7 @@ def _unstated(roles: Roles, row_is_sample: bool) -> int:
     clocks = without((time_levels if long else time_index)(table), ids, values)
     if long or not (values and (ids or roles.axis)):
         clocks += [name for name in roles.keys if names_time(name) or holds_times(table, name)]
-    if clocks and not (long and _in_order_of(table, clocks[0], codes)):
+    if clocks and not (long and _in_order_of(table, clocks, codes)):
         problem = f"{roles.shown(clocks[0])} holds times, so time may run down the rows."
         raise ReadingError(problem, roles.down(), *roles.across())
     if long:
@@ -64,13 +64,15 @@ def _unstated(roles: Roles, row_is_sample: bool) -> int:
     raise ReadingError(f"{problem} (A long table needs id= and time=.)", *ways)
 
 
-def _in_order_of(table: Table, name: Any, codes: Codes) -> bool:
+def _in_order_of(table: Table, clocks: Names, codes: Codes) -> bool:
     """Whether the rows of each id are in time order, so that they count the same without times."""
-    with suppress(TypeError, ValueError):
-        order = np.argsort(codes, kind="stable")
-        backwards = np.diff(read_times(table, name)[0][order]) < 0
-        return not (backwards & (np.diff(codes[order]) == 0)).any()
-    return True
+    order, changes = np.argsort(codes, kind="stable"), []
+    for name in clocks[:1] + [name for name in clocks[1:] if DATE_PART.fullmatch(str(name))]:
+        with suppress(TypeError, ValueError):
+            changes.append(np.diff(read_times(table, name)[0][order])[np.diff(codes[order]) == 0])
+    # A part of a date may fall only as another rises, as the month does at the end of a year.
+    falls, rises = np.less(changes, 0), np.greater(changes, 0)
+    return not (falls[:1].any() or (falls.any(axis=0) & ~rises.any(axis=0)).any())
 
 
 def _check_row(roles: Roles) -> None:

@@ -73,11 +73,13 @@ def spell_dates(readings: Readings) -> bool:
 def partial_steps(readings: Readings, grid: Grid) -> list[int]:
     """The table's first and last slot, if it starts or ends over a tenth of the way into them.
 
-    Only regular times show that. Among scattered events, a quiet day looks like one left out.
+    Only regular times show that. Among scarce events, a quiet day looks like one left out.
     """
     clock = grid.clock.on_wall() if grid.on_wall else grid.clock
     times = np.unique(readings.ticks)
     times = np.unique(grid.clock.wall(times)) if grid.on_wall else times
+    if grid.step.unit == "mo" or (grid.on_wall and grid.size >= 7 * clock.day):
+        times = np.unique(times // clock.day) * clock.day  # A busy shop's days are regular.
     grid, rows = replace(grid, clock=clock), np.zeros(len(times), dtype=np.intp)
     table = in_order(rows, None, times, clock, times[:, None], Layout())
     if len(times) < 2 or not (fit := infer_grid(table)) or 10 * fit.holes > len(times):
