@@ -310,7 +310,10 @@ class SeriesSet:
     def _pieces(
         self, rows: NDArray[Any], starts: NDArray[Any], bounds: Bounds, timeline: Timeline | None
     ) -> SeriesSet:
-        if isinstance(bounds, int) and len(rows):
+        if isinstance(bounds, int) and isinstance(self.bounds, int) and bounds == self.bounds:
+            n_channels = self.layout.n_channels
+            values = self.values.reshape(-1, bounds, n_channels)[rows].reshape(-1, n_channels)
+        elif isinstance(bounds, int) and len(rows):
             shape = (bounds, self.layout.n_channels)
             pieces = np.lib.stride_tricks.sliding_window_view(self.values, shape)[starts]
             values = np.ascontiguousarray(pieces).reshape(-1, shape[1])

@@ -137,8 +137,8 @@ def read_one(x: Any, name: str) -> SeriesSet:
         if len(x) != 1:
             raise ValueError(f"{name} must be one series, but holds {len(x)}. Pass {name}[i].")
         return x
-    if not (hasattr(type(x), "iloc") or is_table(x)):
-        plain = type(x) is np.ndarray and x.ndim == 1 and x.size
+    plain = type(x) is np.ndarray and x.ndim == 1 and x.size
+    if plain or not (hasattr(type(x), "iloc") or is_table(x)):
         x = as_floats(x, name) if plain else one_series(x, name)
         if x.ndim == 1 and all_finite(x):
             return SeriesSet(x[:, None], len(x), PLAIN)

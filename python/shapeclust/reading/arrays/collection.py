@@ -1,6 +1,7 @@
 """Arrays and lists of series, laid end to end. Missing values come out as NaN."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -9,7 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust.ids import Ids
-from shapeclust.reading.arrays.numbers import NUMBER, as_array, as_floats, may_hold_masks
+from shapeclust.reading.arrays.numbers import (
+    NUMBER,
+    as_array,
+    as_floats,
+    from_plain_lists,
+    may_hold_masks,
+)
 from shapeclust.reading.options import Options
 from shapeclust.series import Layout, SeriesSet, Values, bounds_of, describe
 
@@ -87,11 +94,12 @@ def from_list(items: Sequence[Any], ids: Ids | None, name: str, options: Options
 def _join_plain(items: Sequence[Any]) -> NDArray[Any] | None:
     """Join well-formed arrays or lists in one call. `None` if some item needs a closer look."""
     kinds = set(map(type, items))
-    if kinds != {np.ndarray} and (kinds - {np.ndarray, list, tuple} or may_hold_masks([items])):
-        return None
-    try:
-        joined: NDArray[Any] = np.concatenate(items)
-    except (TypeError, ValueError):
+    joined: Any = from_plain_lists(items) if kinds <= {list, tuple} else None
+    plain = kinds <= {np.ndarray, list, tuple}
+    if joined is None and plain and (kinds == {np.ndarray} or not may_hold_masks([items])):
+        with suppress(TypeError, ValueError):
+            joined = np.concatenate(items)
+    if joined is None:
         return None
     well_formed = joined.dtype.kind in "biuf" and joined.ndim <= 2 and joined.size > 0
     return joined if well_formed and all(map(len, items)) else None

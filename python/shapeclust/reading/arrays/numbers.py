@@ -1,5 +1,6 @@
 """Values of any type as floats, with NaN for whatever is missing or masked."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 from itertools import chain
@@ -39,15 +40,25 @@ def all_finite(values: Values) -> bool:
 
 def may_hold_masks(lists: list[Any]) -> bool:
     """Whether lists hold, at any depth, a masked or lazy array, whose mask NumPy would drop."""
-    if len(lists[0]) and type(lists[0][0]) in (float, int):
-        with suppress(TypeError, ValueError, OverflowError), np.errstate(all="ignore"):
-            if type(sum(map(sum, lists))) in (float, int):  # Adding is faster than asking types.
-                return False
     kinds = set(map(type, chain.from_iterable(lists)))
     if any(hasattr(kind, "recordmask") or hasattr(kind, "compute") for kind in kinds):
         return True
     inner = (item for item in chain.from_iterable(lists) if type(item) in (list, tuple))
     return bool(kinds & {list, tuple}) and may_hold_masks(list(inner))
+
+
+def from_plain_lists(lists: Sequence[Any]) -> Values | None:
+    """Lists of Python's own numbers, or of rows of them, end to end; `None` for anything else."""
+    with suppress(TypeError, ValueError, OverflowError, IndexError), np.errstate(all="ignore"):
+        shape = (-1, len(lists[0][0])) if type(lists[0][0]) in (list, tuple) else (-1,)
+        if len(shape) == 2:
+            lists = list(chain.from_iterable(lists))
+            if set(map(type, lists)) - {list, tuple} or set(map(len, lists)) != {shape[-1]}:
+                return None
+        # A sum shows text, `None` or a mask several times faster than the types of its terms do.
+        if type(lists[0][0]) in (float, int) and type(sum(map(sum, lists))) in (float, int):
+            return np.fromiter(chain.from_iterable(lists), np.float64).reshape(shape)
+    return None
 
 
 def as_array(data: Any, subject: str) -> NDArray[Any]:
