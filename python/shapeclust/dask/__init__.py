@@ -117,9 +117,9 @@ class _KShapeOnDask(KShape):
         """A Dask array is fitted on the current client, and any other input locally."""
         if not isinstance(X, da.Array):
             return KShape.refit(old, X, given)
-        read_lazily(X, old.layout)
+        length = read_lazily(X, old.layout)[0].shape[1]
         options = {name: value for name, value in given.items() if name != "n_threads"}
-        options["init"] = old.centroids
+        options["init"] = old._centroids_of_length(length)
         return kshape_fd(X, **options)
 
     @classmethod

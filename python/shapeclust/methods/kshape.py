@@ -48,6 +48,21 @@ class KShapeResult(PartitionResult):
     def _centres(self) -> Centres:
         return self._padded_centres("centroid", self.centroids)
 
+    def _centroids_of_length(self, length: int) -> NDArray[np.float64]:
+        """The centroids padded with zeros, or each cut to the stretch that holds most of it.
+
+        Under `max_shift` that stretch is the first, since positions count.
+        """
+        k, own_length = self.centroids.shape[:2]
+        resized = np.zeros((k, length, *self.centroids.shape[2:]))
+        for centroid, target in zip(self.centroids, resized, strict=True):
+            start = 0
+            if length < own_length and self.params["max_shift"] is None:
+                energies = np.cumsum([0, *np.square(centroid).reshape(own_length, -1).sum(axis=1)])
+                start = int(np.argmax(energies[length:] - energies[:-length]))
+            target[:own_length] = centroid[start : start + length]
+        return resized
+
     @classmethod
     def _stored(cls, fit: rules.Stored) -> Iterator[tuple[str, rules.Rule]]:
         yield from super()._stored(fit)
@@ -78,6 +93,12 @@ class KShape(Method[KShapeResult]):
     @classmethod
     def metric_from(cls, params: Mapping[str, Any]) -> Metric:
         return SBD._from_options(params)
+
+    @classmethod
+    def _start(
+        cls, old: KShapeResult, series: SeriesSet, given: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        return {"init": old._centroids_of_length(series.longest)}
 
     def _fit(self, params: dict[str, Any]) -> dict[str, Any]:
         series = self.series
