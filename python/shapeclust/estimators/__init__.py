@@ -168,7 +168,7 @@ class KernelKMeans(Partitioner[KernelKmeansResult]):
     bandwidth of `X`. Fits with different `sigma` can therefore be compared by it.
 
     Attributes:
-        labels_: The cluster of each training series.
+        labels_: The cluster of each training series, or -1 for a constant one that is z-normalised.
         sigma_: The bandwidth that was used.
         inertia_: The weighted sum of the squared distances in the kernel's feature space.
         n_iter_: The iterations of the winning restart.

@@ -21,6 +21,7 @@ from shapeclust.metrics import (
     normalize_of,
 )
 from shapeclust.options import (
+    Control,
     count,
     non_negative,
     optional,
@@ -61,6 +62,9 @@ class KernelKmeansResult(PartitionResult):
             self._support, self.sigma, self.metric, self._coefficients, self._within, labels
         )
 
+    def _predict(self, series: SeriesSet, how: Control) -> NDArray[np.int64]:
+        return np.where(_have_shape(series, self.metric, how), super()._predict(series, how), -1)
+
     @classmethod
     def _stored(cls, fit: rules.Stored) -> Iterator[tuple[str, rules.Rule]]:
         yield from super()._stored(fit)
@@ -90,6 +94,11 @@ class KernelKMeans(Method[KernelKmeansResult]):
         super().__init__(X, given)
         self.params["init"] = _starting_labels(given["init"])
         self._support: SeriesSet | None = None
+        self._has_shape = _have_shape(self.series, self.metric, self.control)
+        # The core clusters every series, so one without a shape goes in with no weight.
+        shaped_weights = np.where(self._has_shape, 1.0 if self.weights is None else self.weights, 0)
+        if shaped_weights.any() and not self._has_shape.all():
+            self.weights = shaped_weights
 
     @classmethod
     def metric_from(cls, params: Mapping[str, Any]) -> Metric:
@@ -114,7 +123,17 @@ class KernelKMeans(Method[KernelKmeansResult]):
             warn_of_bandwidth(self.series, self.metric, check)
             chosen = self.series[rows]
             self._support = SeriesSet(chosen.values, chosen.bounds, chosen.layout)
-        return fit | {"_support": self._support}
+        return fit | {
+            "_support": self._support,
+            "labels": np.where(self._has_shape, fit["labels"], -1),
+        }
+
+
+def _have_shape(series: SeriesSet, metric: GAK, how: Control) -> NDArray[np.bool_]:
+    """False for each series that is constant and z-normalised."""
+    if metric.normalize != "series":
+        return np.ones(len(series), bool)
+    return _core.have_shape(series, metric, (how[0], False))
 
 
 def _starting_labels(init: Any) -> NDArray[np.int64] | None:
