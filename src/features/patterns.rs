@@ -123,3 +123,44 @@ impl Bank {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One bank's features by their definition, with whole kernels in `f64`.
+    fn plain(bank: &Bank, input: &[f64], length: usize) -> Vec<f64> {
+        let mut totals = vec![0.0; BANK_WIDTH];
+        for (step, group) in (0..input.len()).flat_map(|t| (0..GROUPS).map(move |g| (t, g))) {
+            let response = |kernel: usize| -> f64 {
+                let mut taps = bank.weights[kernel].map(|tap| f64::from(tap[group])).to_vec();
+                taps.insert(TAPS / 2, -taps.iter().sum::<f64>());
+                assert!((taps.iter().map(|tap| tap.abs()).sum::<f64>() - 1.0).abs() < 1e-6);
+                let at = |tap: usize| (step + tap * bank.dilation).wrapping_sub(4 * bank.dilation);
+                (0..TAPS).map(|tap| taps[tap] * input.get(at(tap)).unwrap_or(&0.0)).sum()
+            };
+            let mut order: Vec<usize> = (0..KERNELS_IN_GROUP).collect();
+            order.sort_by(|&a, &b| response(a).total_cmp(&response(b)));
+            let (least, greatest) = (order[0], order[KERNELS_IN_GROUP - 1]);
+            totals[greatest * GROUPS + group] += response(greatest).max(0.0);
+            totals[(KERNELS_IN_GROUP + least) * GROUPS + group] += f64::from(response(least) < 0.0);
+        }
+        totals.into_iter().map(|total| (total / length as f64).sqrt()).collect()
+    }
+
+    #[test]
+    fn the_features_follow_their_definition_at_any_length() {
+        let patterns = Patterns::new(33, 0);
+        assert!(patterns.banks.iter().map(|bank| bank.dilation).eq([1, 1, 2, 2, 4, 4]));
+        for length in [2, 20, 33] {
+            let values: Vec<f64> = normal_draws(1, 0).take(length).collect();
+            let steps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
+            let mut features = vec![0.0; patterns.width()];
+            patterns.describe(&values, &mut features).unwrap();
+            let expected = patterns.banks.iter().flat_map(|bank| {
+                plain(bank, if bank.on_differences { &steps } else { &values }, length)
+            });
+            assert!(features.iter().zip(expected).all(|(&a, b)| (f64::from(a) - b).abs() < 1e-3));
+        }
+    }
+}
