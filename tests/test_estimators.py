@@ -8,7 +8,14 @@ import pytest
 import shapeclust as sc
 from conftest import assert_close, noise, planted, ragged, uneven_weights
 from numpy.testing import assert_array_equal
-from shapeclust.estimators import Hierarchical, KernelKMeans, KMedoids, KShape, SpectralClustering
+from shapeclust.estimators import (
+    Consensus,
+    Hierarchical,
+    KernelKMeans,
+    KMedoids,
+    KShape,
+    SpectralClustering,
+)
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score, silhouette_score
@@ -23,6 +30,7 @@ FUNCTIONS = {
     KMedoids: sc.sbd_kmedoids,
     KernelKMeans: sc.kernel_kmeans_fd,
     SpectralClustering: sc.sbd_spectral,
+    Consensus: sc.consensus,
     Hierarchical: sc.hierarchical,
 }
 PARTITIONERS = [KShape, KMedoids, KernelKMeans]
@@ -97,7 +105,9 @@ def test_a_fit_is_the_functions_fit(model, data):
 def test_attributes_exist_where_the_method_has_them(model):
     model.fit(X)
     assert hasattr(model, "cluster_centers_") == isinstance(model, KShape | KMedoids)
-    assert hasattr(model, "inertia_") != isinstance(model, SpectralClustering | Hierarchical)
+    assert hasattr(model, "inertia_") != isinstance(
+        model, SpectralClustering | Hierarchical | Consensus
+    )
     if isinstance(model, KMedoids):
         assert_array_equal(model.cluster_centers_, X[model.medoid_indices_])
 

@@ -16,7 +16,9 @@ X, KINDS = planted(48, 4, 40)
 WALKS = walks(40, 24)
 
 
-@pytest.fixture(params=["kshape_fd", "sbd_kmedoids", "kernel_kmeans_fd", "sbd_spectral"])
+@pytest.fixture(
+    params=["kshape_fd", "sbd_kmedoids", "kernel_kmeans_fd", "sbd_spectral", "consensus"]
+)
 def any_method(request):
     return getattr(sc, request.param)
 
@@ -49,7 +51,7 @@ def test_the_planted_k_is_found_in_nine_sets_of_ten(sbd_method):
 
 def test_scores_are_scikit_learns_on_the_methods_own_fits(any_method):
     kernel = any_method is sc.kernel_kmeans_fd
-    options = {"sigma": 9.0} if kernel else {"max_shift": 3}
+    options = {"sigma": 9.0} if kernel else {} if any_method is sc.consensus else {"max_shift": 3}
     distances = (
         np.sqrt(2 - 2 * sc.gak_gram_matrix(WALKS, **options))
         if kernel

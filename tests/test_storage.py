@@ -20,7 +20,7 @@ from fuzz_load import edited, members_of, zipped
 from numpy.testing import assert_array_equal
 
 DATA = Path(__file__).parent / "data"
-METHODS = [sc.kshape_fd, sc.sbd_kmedoids, sc.kernel_kmeans_fd, sc.sbd_spectral]
+METHODS = [sc.kshape_fd, sc.sbd_kmedoids, sc.kernel_kmeans_fd, sc.sbd_spectral, sc.consensus]
 X, KINDS = planted(24, 3, 20)
 CHANNELS = planted(24, 3, 20, 2)[0]
 posix = pytest.mark.skipif(os.name != "posix", reason="Needs POSIX permissions and links.")
