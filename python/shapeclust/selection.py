@@ -18,7 +18,8 @@ from shapeclust.methods.method import FITTED
 from shapeclust.methods.table import METHODS
 from shapeclust.options import Control, at_least, control, seed_of
 from shapeclust.reading import read
-from shapeclust.results import Result, is_lazy
+from shapeclust.reading.lazy import is_lazy
+from shapeclust.results import Result
 from shapeclust.scores import Scorer, weights_of
 from shapeclust.series import SeriesSet
 from shapeclust.silhouettes import SILHOUETTE_SIZE, sample_of

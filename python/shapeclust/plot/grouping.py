@@ -15,7 +15,8 @@ from shapeclust.metrics import PRECOMPUTED
 from shapeclust.plot.canvas import COLOURS, NO_CLUSTER, colours_of
 from shapeclust.plot.text import counted, noun_of
 from shapeclust.reading import read
-from shapeclust.results import Result, is_lazy
+from shapeclust.reading.lazy import is_lazy
+from shapeclust.results import Result
 from shapeclust.series import Layout, SeriesSet
 from shapeclust.silhouettes import read_labels, sample_by_cluster
 

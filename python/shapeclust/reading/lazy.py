@@ -16,6 +16,11 @@ _LEAST_VALUES = 1 << 22
 """Small chunks are fetched together, up to this many values, to repay a call of the scheduler."""
 
 
+def is_lazy(X: Any) -> bool:
+    """Whether `X` is a Dask array, which may be too large to read whole."""
+    return hasattr(X, "__dask_graph__") and hasattr(X, "chunks")
+
+
 def read_lazy_blocks(X: Any, name: str, like: Layout) -> Iterator[SeriesSet]:
     """The series, a few whole chunks of rows at a time."""
     X = X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X

@@ -1,173 +1,35 @@
-"""What a fit returns: frozen records that also apply the fit to new series.
-
-Each method's own result is in its file under `methods/`.
-"""
+"""What the results of all methods can do."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shapeclust import _core
-from shapeclust.frames import make_frame
-from shapeclust.ids import Ids, format_id
+from shapeclust.ids import format_id
 from shapeclust.matrices import read_distances_to
-from shapeclust.metrics import PRECOMPUTED, Metric
+from shapeclust.metrics import PRECOMPUTED
 from shapeclust.options import Control, control
 from shapeclust.reading import read, read_blocks
-from shapeclust.reading.lazy import read_lazy_blocks
-from shapeclust.reports.blocks import members_of, parts_of
+from shapeclust.reading.lazy import is_lazy, read_lazy_blocks
 from shapeclust.reports.findings import Findings, examine
 from shapeclust.reports.limits import limits_of
 from shapeclust.reports.tables import report_of, summary_of
-from shapeclust.series import Layout, SeriesSet
+from shapeclust.results.centres import Centres
+from shapeclust.results.labelled import Labelled, make_read_only, plain
+from shapeclust.series import SeriesSet
 from shapeclust.storage import rules
 from shapeclust.storage.format import save
 
 _ROUNDING = 1e-9
 """Distances that differ by less than this share of their scale count as equal."""
-
-_MOST_COPIED = 1 << 22
-"""The samples that are copied at a time."""
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Labelled:
-    """A label for each series.
-
-    Attributes:
-        labels: The cluster of each series. Where series are z-normalised, a constant one has no
-            shape and gets -1.
-        ids: The ids of the series, or `None` if the input had none.
-        layout: How the series were read.
-        metric: What the series were compared by, with all that it learnt from the training set.
-    """
-
-    labels: NDArray[np.int64]
-    ids: Ids | None
-    layout: Layout
-    metric: Metric
-
-    def __post_init__(self) -> None:
-        for value in self._state().values():
-            _make_read_only(value)
-
-    def to_frame(self) -> Any:
-        """A row a series: ids, label and, where they exist, distance and shift.
-
-        The table is in the library that the input came in, or else in pandas.
-
-        >>> X = {"up": [1, 2, 3], "down": [3, 2, 1], "steep": [10, 20, 30]}
-        >>> list(sc.kshape_fd(X, 2).to_frame().columns)
-        ['id', 'label', 'distance', 'shift']
-        """
-        names = {"label": "labels", "distance": "distances"}
-        names |= {"shift": "shifts"} if self.metric.has_shifts else {}
-        state = self._state()
-        columns = {
-            name: np.asarray(state[field]) for name, field in names.items() if field in state
-        }
-        return make_frame(columns, self.ids, self.layout)
-
-    def _state(self) -> dict[str, Any]:
-        """The fields, without the models that are built on first use."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: _plain(value) for name, value in self._state().items()}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({name: _plain(value) for name, value in state.items()})
-        self.__post_init__()
-
-
-def is_lazy(X: Any) -> bool:
-    """Whether `X` is a Dask array, which may be too large to read whole."""
-    return hasattr(X, "__dask_graph__") and hasattr(X, "chunks")
-
-
-def _plain(value: Any) -> Any:
-    """A value that pickles on its own, and that the core can read once it is unpickled.
-
-    A lazy array's graph would need its cluster, and an unpickled buffer can lie at any offset.
-    """
-    if isinstance(value, Mapping):
-        return {name: _plain(item) for name, item in value.items()}
-    if isinstance(value, np.ndarray) and not value.flags.aligned:
-        return value.copy()
-    return np.asarray(value) if is_lazy(value) else value
-
-
-def _make_read_only(value: object) -> None:
-    array = value.values if isinstance(value, SeriesSet) else value
-    if isinstance(array, np.ndarray):
-        array.flags.writeable = False
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Assignment(Labelled):
-    """New series matched to the centres of a fit.
-
-    Attributes:
-        distances: Each series' distance to its centre.
-        shifts: The delay that lines each series up with its centre; 0 for a metric without shifts.
-
-    >>> result = sc.kmedoids([[0, 0, 1, 0, 0]], 1)
-    >>> found = result.assign({"early": [0, 1, 0, 0, 0]})
-    >>> found.ids.tolist(), found.labels.tolist(), found.shifts.tolist()
-    (['early'], [0], [1])
-    """
-
-    distances: NDArray[np.float64]
-    shifts: NDArray[np.int64]
-
-    def __repr__(self) -> str:
-        return f"Assignment({len(self.labels)} series)"
-
-
-class Centres(NamedTuple):
-    """The series that stand for the clusters, one for each.
-
-    Attributes:
-        kind: What to call one: `"centroid"`, `"medoid"` or `"representative"`.
-        series: `None` if the fit had only a matrix of distances.
-        rows: Their positions among the training series, if they are members. Members are as they
-            were given, and other centres are in the metric's own units.
-    """
-
-    kind: str
-    series: SeriesSet | None
-    rows: NDArray[np.int64] | None = None
-
-    def measure(
-        self, series: SeriesSet, labels: NDArray[np.int64], metric: Metric, how: Control
-    ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        """Each series' distance to the centre that its label names, and its shift; 0 for -1."""
-        assert self.series is not None
-        distances, shifts = np.zeros(len(series)), np.zeros(len(series), np.int64)
-        for rows, part in parts_of(series, -(-_MOST_COPIED * len(series) // series.values.size)):
-            for cluster, members in enumerate(members_of(labels[rows], len(self.series))):
-                if len(members):
-                    model = _core.Model.of_centres(
-                        self.series[[cluster]], metric, self.rows is None
-                    )
-                    found = model.assign(part[members], (how[0], False))
-                    _, distances[rows][members], shifts[rows][members] = found
-        return distances, shifts
-
-    def spread(self, metric: Metric) -> float:
-        """The range of their values in the metric's units, or 0 if they are no series."""
-        if self.series is None:
-            return 0.0
-        series = self.series if self.rows is None else metric._scaled(self.series)
-        return float(np.ptp(series.values, axis=0).max())
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -187,7 +49,7 @@ class Result(Labelled):
     def __post_init__(self) -> None:
         super().__post_init__()
         for value in self.params.values():
-            _make_read_only(value)
+            make_read_only(value)
         object.__setattr__(self, "params", MappingProxyType(dict(self.params)))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -322,7 +184,7 @@ class Result(Labelled):
         """The limit that each cluster's training members set."""
         if (distances := self._training_distances) is None:
             return None
-        labels, weights = np.asarray(self.labels), _plain(self.params.get("sample_weight"))
+        labels, weights = np.asarray(self.labels), plain(self.params.get("sample_weight"))
         return limits_of(labels, distances, weights, len(self.sizes))
 
     @cached_property
@@ -385,7 +247,7 @@ class Result(Labelled):
     def _in_blocks(
         self, apply: Callable[[SeriesSet, Control], NDArray[Any]], X: Any, how: Control
     ) -> NDArray[Any]:
-        return _joined([block.lined_up(apply(block, how), X) for block in self._blocks(X, how)])
+        return joined([block.lined_up(apply(block, how), X) for block in self._blocks(X, how)])
 
     def _training_series(self, X: Any, rows: NDArray[np.int64]) -> SeriesSet:
         """Some rows of `X`, which must be the series of the fit."""
@@ -409,93 +271,5 @@ class Result(Labelled):
         return f"{type(self).__name__}({', '.join(self._facts())})"
 
 
-def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class PartitionResult(Result):
-    """The best of several restarts of a method that gives each series to its nearest centre.
-
-    Attributes:
-        distances: Each series' distance to its cluster.
-        inertia: The weighted sum of what the method minimises, without trimmed and constant series.
-        n_iter: The iterations of the winning restart.
-        converged: Whether it stopped before `max_iter` stopped it.
-        best_restart: Its number. `seed=seed + best_restart, n_init=1` replays it.
-    """
-
-    distances: NDArray[np.float64]
-    inertia: float
-    n_iter: int
-    converged: bool
-    best_restart: int
-
-    def transform(
-        self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
-    ) -> NDArray[np.float64]:
-        """The `(n, k)` distances from each series to each cluster.
-
-        >>> result = sc.kmeans([[0, 0], [9, 12]], 2, sc.Euclidean(normalize=None))
-        >>> np.sort(result.transform([[3, 4]])).round(6).tolist()
-        [[5.0, 10.0]]
-        """
-        return self._in_blocks(self._model.transform, X, control(n_threads, progress))
-
-    def assign(
-        self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
-    ) -> Assignment:
-        """The label, distance and shift of each new series.
-
-        >>> result = sc.kmedoids([[0, 0, 1, 0, 0]], 1)
-        >>> result.assign([[0, 1, 0, 0, 0], [0, 0, 0, 1, 0]]).shifts.tolist()
-        [1, -1]
-        """
-        how, parts = control(n_threads, progress), []
-        for series in self._blocks(X, how):
-            parts.append(self._centres_model.assign(series, how))
-        labels, distances, shifts = map(_joined, zip(*parts, strict=True))
-        described: dict[str, Any] = {
-            "ids": series.ids,
-            "layout": series.layout,
-            "metric": self.metric,
-        }
-        return Assignment(labels=labels, distances=distances, shifts=shifts, **described)
-
-    def align(
-        self, X: Any, *, n_threads: int | None = None, progress: bool | None = None
-    ) -> NDArray[np.float64]:
-        """The series moved onto their centres, in their own units, with NaN where nothing landed.
-
-        Rows are as long as the centres. `np.nanmean` of a cluster's rows is its typical profile.
-
-        >>> result = sc.kmedoids([[0, 0, 1, 0, 0]], 1)
-        >>> result.align([[5, 9, 5, 5, 5]]).tolist()
-        [[nan, 5.0, 9.0, 5.0, 5.0]]
-        """
-        if not self.metric.has_shifts:
-            raise ValueError(f"align moves series by their shifts, and {self.metric!r} has none.")
-        series = self._read(X)
-        aligned = self._centres_model.align(series, control(n_threads, progress))
-        return series.lined_up(series.layout.shaped(aligned, len(series)), X)
-
-    @property
-    def _training_distances(self) -> NDArray[np.float64]:
-        return np.asarray(self.distances)
-
-    def _costs(self, distances: NDArray[np.float64]) -> NDArray[np.float64]:
-        """What series at these distances add to the inertia."""
-        return distances
-
-    @classmethod
-    def _stored(cls, fit: rules.Stored) -> Iterator[tuple[str, rules.Rule]]:
-        yield from super()._stored(fit)
-        yield "distances", rules.bounded("float64", [fit.n], low=0)
-        yield "inertia", rules.real()
-        yield "n_iter", rules.whole()
-        yield "converged", rules.of_type(bool)
-        yield "best_restart", rules.whole()
-
-    def _facts(self) -> list[str]:
-        ending = [] if self.converged else ["not converged"]
-        return [*super()._facts(), f"inertia={self.inertia:.6g}", *ending]
