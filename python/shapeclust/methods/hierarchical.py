@@ -17,18 +17,8 @@ from shapeclust.matrices import has_zero_diagonal
 from shapeclust.methods.medoid_runs import MedoidRuns
 from shapeclust.methods.method import Options, checked_count, sizes_of
 from shapeclust.methods.nearest_member import NearestMemberMethod, NearestMemberResult, support_of
-from shapeclust.metrics import (
-    PRECOMPUTED,
-    Metric,
-    metric_of,
-)
-from shapeclust.options import (
-    Control,
-    non_negative,
-    one_of,
-    optional,
-    seed_of,
-)
+from shapeclust.metrics import PRECOMPUTED, Metric, metric_of
+from shapeclust.options import Control, non_negative, one_of, optional, seed_of
 from shapeclust.series import SeriesSet
 from shapeclust.storage import rules
 

@@ -13,20 +13,8 @@ from numpy.typing import NDArray
 from shapeclust import _core
 from shapeclust.kernel import warn_of_bandwidth
 from shapeclust.methods.method import RESTART_OPTIONS, Method, Options
-from shapeclust.metrics import (
-    GAK,
-    Metric,
-    Normalize,
-    channel_weights_of,
-    normalize_of,
-)
-from shapeclust.options import (
-    Control,
-    count,
-    non_negative,
-    optional,
-    positive,
-)
+from shapeclust.metrics import GAK, Metric, Normalize, channel_weights_of, normalize_of
+from shapeclust.options import Control, control, count, non_negative, optional, positive
 from shapeclust.results import PartitionResult
 from shapeclust.series import SeriesSet
 from shapeclust.storage import rules
@@ -107,6 +95,13 @@ class KernelKMeans(Method[KernelKmeansResult]):
             normalize=params["normalize"],
             channel_weights=params["channel_weights"],
         )
+
+    @classmethod
+    def _start(
+        cls, old: KernelKmeansResult, series: SeriesSet, given: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        how = control(given["n_threads"], given["progress"])
+        return {"init": old._predict(series, how).clip(min=0)}
 
     def _fit(self, params: dict[str, Any]) -> dict[str, Any]:
         fit = _core.kernel_kmeans(

@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from shapeclust import _core
 from shapeclust.elastic import with_barycentre
 from shapeclust.methods.method import RESTART_OPTIONS, Method, Options
-from shapeclust.metrics import DTW, Euclidean, Metric
-from shapeclust.options import non_negative
+from shapeclust.metrics import DTW, Euclidean, Metric, ScaledMetric
+from shapeclust.options import control, non_negative
 from shapeclust.reading import read
 from shapeclust.results import Centres, PartitionResult
 from shapeclust.series import SeriesSet, bounds_of
 from shapeclust.storage import rules
+from shapeclust.weights import checked_weights
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -68,6 +69,16 @@ class KMeans(Method[KMeansResult]):
         self.centroids = None if init is None else read(init, "init", self.series.layout.bare)
         self.params["init"] = None if self.centroids is None else self.centroids.to_numpy()
 
+    @classmethod
+    def _start(
+        cls, old: KMeansResult, series: SeriesSet, given: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        assert old._centres.series is not None
+        how = control(given["n_threads"], given["progress"])
+        weights = checked_weights(given["sample_weight"], series)
+        metric = cls.metric_from(given)._learn(series, weights, how)
+        return {"init": _in_units_of(metric, old._centres.series, old.metric)}
+
     def _fit(self, params: dict[str, Any]) -> dict[str, Any]:
         fit = _core.kmeans(
             self.series, self.metric, params, self.centroids, self.weights, self.control
@@ -77,6 +88,19 @@ class KMeans(Method[KMeansResult]):
         values = fit["centroids"].reshape(-1, layout.n_channels)
         centroids = SeriesSet(values, bounds_of(fit.pop("lengths")), layout)
         return fit | {"centroids": centroids.to_numpy()}
+
+
+def _in_units_of(metric: Metric, centroids: SeriesSet, old: Metric) -> SeriesSet:
+    """Centroids under the channel scales that `old` has learnt, moved to those of `metric`."""
+    if not (isinstance(metric, ScaledMetric) and isinstance(old, ScaledMetric)):
+        return centroids
+    if metric.scales is None or old.scales is None:
+        return centroids
+    (means, deviations), (old_means, old_deviations) = np.transpose(
+        [metric.scales, old.scales], (0, 2, 1)
+    )
+    offsets = (old_means - means) / deviations * (metric.channel_weights or 1)
+    return centroids.with_values(centroids.values * (old_deviations / deviations) + offsets)
 
 
 def kmeans(

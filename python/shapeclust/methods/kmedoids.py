@@ -12,18 +12,9 @@ from numpy.typing import NDArray
 
 from shapeclust import _core
 from shapeclust.methods.method import RESTART_OPTIONS, Method, Options
-from shapeclust.metrics import (
-    PRECOMPUTED,
-    SBD,
-    SBD_OPTIONS,
-    Metric,
-    metric_of,
-)
+from shapeclust.metrics import PRECOMPUTED, SBD, SBD_OPTIONS, Metric, metric_of
 from shapeclust.numbering import matching_numbers
-from shapeclust.options import (
-    count,
-    optional,
-)
+from shapeclust.options import count, optional
 from shapeclust.results import Centres, PartitionResult
 from shapeclust.series import SeriesSet
 from shapeclust.storage import rules

@@ -14,7 +14,7 @@ from shapeclust import _core
 from shapeclust.diagnosis import warn_of_missing_clusters
 from shapeclust.distances import read_set
 from shapeclust.matrices import refuse_distances
-from shapeclust.metrics import PRECOMPUTED, Metric, ScaledMetric
+from shapeclust.metrics import PRECOMPUTED, Metric
 from shapeclust.options import Check, control, count, seed_of, whole
 from shapeclust.results import Result
 from shapeclust.series import SeriesSet
@@ -72,17 +72,8 @@ class Method(ABC, Generic[_Fit]):
 
     @classmethod
     def _start(cls, old: _Fit, series: SeriesSet, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The options under which cluster `j` continues cluster `j` of `old`."""
-        centres = old._centres
-        if "init" not in cls.options:
-            return {}
-        how = control(given["n_threads"], given["progress"])
-        if centres is None:
-            return {"init": old._predict(series, how).clip(min=0)}
-        assert centres.series is not None
-        weights = checked_weights(given["sample_weight"], series)
-        metric = cls.metric_from(given)._learn(series, weights, how)
-        return {"init": _in_units_of(metric, centres.series, old.metric)}
+        """The options under which cluster `j` continues cluster `j` of `old`, if there are any."""
+        return {}
 
     def _refit(self, old: _Fit) -> _Fit:
         """A method that takes no `init` must match its clusters to the old ones here."""
@@ -130,19 +121,6 @@ class Method(ABC, Generic[_Fit]):
         )
         FITTED.get([]).append((result, self.series))
         return result
-
-
-def _in_units_of(metric: Metric, centroids: SeriesSet, old: Metric) -> SeriesSet:
-    """Centroids under the channel scales that `old` has learnt, moved to those of `metric`."""
-    if not (isinstance(metric, ScaledMetric) and isinstance(old, ScaledMetric)):
-        return centroids
-    if metric.scales is None or old.scales is None:
-        return centroids
-    (means, deviations), (old_means, old_deviations) = np.transpose(
-        [metric.scales, old.scales], (0, 2, 1)
-    )
-    offsets = (old_means - means) / deviations * (metric.channel_weights or 1)
-    return centroids.with_values(centroids.values * (old_deviations / deviations) + offsets)
 
 
 def checked_count(n_clusters: Any, n_series: int) -> int:
