@@ -170,12 +170,14 @@ class SBD(Metric):
         return scaled
 
 
+GREATEST_SBD = 2.0
+
 SBD_OPTIONS: dict[str, Check] = {
     "max_shift": optional_whole,
     "circular": flag,
     "shared_scale": flag,
 }
-"""For the calls that take them one by one."""
+"""The checks of SBD's options, for the calls that take them as keywords and not as a metric."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -50,12 +50,12 @@ class Plan:
 
     Attributes:
         sizes: The number of series in each block.
-        lanes: For each thread in use, its worker's address and its consecutive blocks.
+        queues: For each thread in use, its worker's address and its consecutive blocks.
         streams: Whether each pass reads and prepares the blocks again.
     """
 
     sizes: tuple[int, ...]
-    lanes: list[tuple[str, range]]
+    queues: list[tuple[str, range]]
     streams: bool
 
 
@@ -77,11 +77,11 @@ def make_plan(X: da.Array, client: Client) -> Plan:
         n_threads = min(len(threads), math.ceil(len(X) * row_bytes / _SMALLEST_BLOCK))
         sizes = _even_parts(len(X), n_threads * math.ceil(len(X) / most_rows / n_threads))
 
-    lanes, first = [], 0
+    queues, first = [], 0
     for name, count in zip(threads, _even_parts(len(sizes), len(threads)), strict=False):
-        lanes.append((name, range(first, first + count)))
+        queues.append((name, range(first, first + count)))
         first += count
-    return Plan(tuple(sizes), lanes, streams)
+    return Plan(tuple(sizes), queues, streams)
 
 
 def recipes_of_rows(X: da.Array) -> list[bytes] | None:

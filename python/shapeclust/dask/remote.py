@@ -30,7 +30,7 @@ class RemoteBlocks:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._lanes: list[range] = []
+        self._queues: list[range] = []
         self._blocks: list[Future[Any]] = []
         self._steps: list[Future[Any]] = []
         self._totals: list[Future[Any]] = []
@@ -41,7 +41,7 @@ class RemoteBlocks:
     ) -> Survey:
         """Spread the series over the workers, and check their values."""
         plan = make_plan(X, self._client)
-        self._lanes = [blocks for _, blocks in plan.lanes]
+        self._queues = [blocks for _, blocks in plan.queues]
         X = in_row_blocks(X, plan.sizes)
         options = sbd_options(params["max_shift"], params["circular"], params["shared_scale"])
         firsts = [0, *accumulate(plan.sizes)]
@@ -54,7 +54,7 @@ class RemoteBlocks:
         else:
             sources = [{"values": values} for values in self._compute_chunks(X)]
 
-        for worker, blocks in plan.lanes:
+        for worker, blocks in plan.queues:
             for index in blocks:
                 block = self._client.submit(
                     make,
@@ -75,7 +75,7 @@ class RemoteBlocks:
         self._steps, self._totals = [], []
 
     def exchange(self, message: bytes) -> list[bytes]:
-        """Run one pass on every block. Each lane's replies are added up where they arise."""
+        """Run one pass on every block. Each queue's replies are added up where they arise."""
         graph, steps, totals = self._graph_of_pass(message)
         futures = self._client.get(graph, [steps, totals], sync=False)
         del graph  # A state can now go as soon as the next one is there.
@@ -84,7 +84,7 @@ class RemoteBlocks:
         return self._results(self._totals)
 
     def _graph_of_pass(self, message: bytes) -> tuple[dict[str, Any], list[str], list[str]]:
-        """The tasks, the key of each block's step, and that of each lane's total."""
+        """The tasks, the key of each block's step, and that of each queue's total."""
         lasts = self._steps or repeat(None)
         steps = {
             _key("pass"): (Block.run, block, last, message)
@@ -94,11 +94,11 @@ class RemoteBlocks:
         replies = {_key("reply"): (_reply_of, step) for step in steps}
         graph: dict[str, Any] = {**steps, **replies}
         keys, totals = list(replies), []
-        for lane in self._lanes:
-            total = keys[lane.start]
-            if len(lane) > 1:  # Each task in a chain waits some milliseconds for the scheduler.
+        for queue in self._queues:
+            total = keys[queue.start]
+            if len(queue) > 1:  # Each task in a chain waits some milliseconds for the scheduler.
                 total = _key("sum")
-                graph[total] = (_merge, message, keys[lane.start : lane.stop])
+                graph[total] = (_merge, message, keys[queue.start : queue.stop])
             totals.append(total)
         return graph, list(steps), totals
 

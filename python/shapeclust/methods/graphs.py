@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 
 from shapeclust import _core
 from shapeclust.methods.nearest_member import NearestMemberMethod, NearestMemberResult, support_of
+from shapeclust.metrics import GREATEST_SBD
 from shapeclust.options import Control
 from shapeclust.reports.limits import limits_of
 from shapeclust.results import Centres
 from shapeclust.series import SeriesSet
 from shapeclust.storage import rules
-
-_GREATEST_SBD = 2.0
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,8 +35,8 @@ class GraphResult(NearestMemberResult):
     """The weight of each view's vote, or a row of regression coefficients for each cluster. Without
     either, as in a file of format 1, a series gets the label of the nearest one in the sample."""
     _kept_limits: NDArray[np.float64] | None
-    """Those of the clusters as the core numbers them. They are kept in place of every series'
-    distance, so that the model does not grow with the set. A file of format 1 has none."""
+    """Each cluster's limit for unusual series, in the order before any `refit` renumbered them.
+    Keeping every series' distance would make the model grow with the set. Format 1 has none."""
 
     def _predict(self, series: SeriesSet, how: Control) -> NDArray[np.int64]:
         if self._rule is None:
@@ -94,7 +93,8 @@ class GraphMethod(NearestMemberMethod[_Fit]):
     def _cut_graphs(self, recipe: Any, params: dict[str, Any]) -> dict[str, Any]:
         fit = _core.consensus(self.series, self.prepared, recipe, params, self.control)
         missing = params["n_clusters"] - len(fit["representatives"])
-        # If all series are constant, none is drawn. Nothing is nearest to the first.
+        # If all series are constant, the sample is empty. A model needs one series, so it keeps the
+        # first, whose label is -1.
         rows = fit["support_indices"] if len(fit["support_indices"]) else np.zeros(1, np.int64)
         central = np.pad(fit["representatives"], (0, missing), constant_values=-1)
         centres = Centres("representative", self.series[central], central)
@@ -102,7 +102,7 @@ class GraphMethod(NearestMemberMethod[_Fit]):
         limits = limits_of(fit["labels"], distances, None, len(central))
         return fit | {
             "representatives": central,
-            "_kept_limits": limits.clip(max=_GREATEST_SBD),
+            "_kept_limits": limits.clip(max=GREATEST_SBD),
             "support_indices": rows,
             "_support": support_of(self.series[rows]),
         }

@@ -59,7 +59,8 @@ class HierarchicalResult(NearestMemberResult):
         fields = _cut(self.linkage, self._medoids, self.labels >= 0, **where)
         sizes = sizes_of(fields["labels"], len(fields["representatives"]))
         result = replace(self, **fields, sizes=sizes, params={**self.params, **where})
-        # The cut that `refit` numbered keeps its numbers, if they fit the count asked for.
+        # If `refit` renumbered this very cut, use its numbers again. They may include empty
+        # clusters, which an explicit `n_clusters` has to allow for.
         if (numbers := self._numbers) is not None and len(numbers) == len(sizes):
             k = max(len(sizes), int(numbers.max()) + 1)
             if n_clusters in (None, k):
@@ -67,7 +68,8 @@ class HierarchicalResult(NearestMemberResult):
         return result
 
     def _predict(self, series: SeriesSet, how: Control) -> NDArray[np.int64]:
-        # A cut may part series that are at distance 0, and then the nearest one would not do.
+        # A cut may put copies into different clusters. The nearest member cannot tell them apart,
+        # so the training set is recognised and gets its own labels.
         if (support := self._support) is None:
             is_training = has_zero_diagonal(series)
         else:
@@ -177,7 +179,7 @@ def _cut(
     n_clusters: int | None,
     distance: float | None,
 ) -> dict[str, Any]:
-    """The labels and representatives after the first merges. Labels rise as they occur."""
+    """The labels and representatives of a cut. Clusters are numbered by their first member."""
     leaves = np.flatnonzero(is_leaf)
     n = len(leaves)
     if n_clusters is None:

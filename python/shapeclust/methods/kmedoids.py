@@ -83,7 +83,7 @@ class KMedoids(Method[KMedoidsResult]):
 
 
 class SbdKMedoids(KMedoids):
-    """The same, with the options of SBD one by one."""
+    """k-medoids that takes the options of SBD as keywords, in place of `metric`."""
 
     name = "sbd_kmedoids"
     options: ClassVar[Options] = {**_SEARCH_OPTIONS, **SBD_OPTIONS}

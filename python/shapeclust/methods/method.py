@@ -25,7 +25,8 @@ Options: TypeAlias = Mapping[str, Check | None]
 RESTART_OPTIONS: Options = {"n_init": count, "max_iter": count, "sample_weight": None}
 
 FITTED: ContextVar[list[tuple[Result, SeriesSet]]] = ContextVar("FITTED")
-"""While it is set, it gets each result with the series that were clustered."""
+"""While `choose_k` has it set, each fit adds its result and its series to this list. That is how
+`choose_k` learns which series a user's own method clustered."""
 
 _Fit = TypeVar("_Fit", bound=Result)
 
@@ -37,7 +38,7 @@ class Method(ABC, Generic[_Fit]):
     """
 
     name: ClassVar[str]
-    """In saved files."""
+    """What saved files call the method."""
     result: type[_Fit]
     options: ClassVar[Options]
     """The check of each option but `n_clusters`, `seed`, `n_threads` and `progress`. Saved options
@@ -66,7 +67,8 @@ class Method(ABC, Generic[_Fit]):
     def refit(cls, old: _Fit, X: Any, given: Mapping[str, Any]) -> _Fit:
         """A fit of `X` whose clusters have the numbers of those of `old`."""
         series = old._read(X)
-        # If the two sets cannot be compared, the error names X and not a start made from `old`.
+        # Try one series first. If it does not suit the old fit, the error then names X, and not an
+        # `init` that the user never passed.
         old._predict(series[:1], (1, False))
         return cls(series, {**given, **cls._start(old, series, given)})._refit(old)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from shapeclust import _core
 from shapeclust.methods.method import Method
-from shapeclust.metrics import PRECOMPUTED
+from shapeclust.metrics import GREATEST_SBD, PRECOMPUTED
 from shapeclust.numbering import matching_numbers
 from shapeclust.options import Control
 from shapeclust.results import Centres, Result
@@ -69,7 +69,7 @@ class NearestMemberResult(Result):
     def _to_clusters(self, series: SeriesSet, how: Control) -> NDArray[np.float64]:
         """The distance from each series to the nearest kept member of each cluster."""
         distances = np.full(
-            (len(series), len(self.sizes)), 2.0 if self.metric.has_shifts else np.inf
+            (len(series), len(self.sizes)), GREATEST_SBD if self.metric.has_shifts else np.inf
         )
         rows = self._support_rows
         for cluster in np.flatnonzero(self.sizes):
@@ -99,5 +99,5 @@ class NearestMemberMethod(Method[_Fit]):
 
 
 def support_of(series: SeriesSet) -> SeriesSet:
-    """A copy of the values alone."""
+    """A copy of the series for a model to keep, without their ids and times."""
     return SeriesSet(series.values.copy(), series.bounds, series.layout)
