@@ -1,6 +1,6 @@
 """The options of `as_series`, checked once."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -69,6 +69,10 @@ class Options:
         if self.max_missing == Options.max_missing:
             del given["max_missing"]
         return given
+
+    def for_table(self) -> "Options":
+        """Where an absent row is a zero, all series span the table unless `origin` is given."""
+        return replace(self, origin="shared") if self.gaps == "zero" and not self.origin else self
 
     def refuse(self, *options: str, because: str) -> None:
         """Raise if one of these options was given, since ignoring it would mislead."""

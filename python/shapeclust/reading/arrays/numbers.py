@@ -1,5 +1,6 @@
 """Values of any type as floats, with NaN for whatever is missing or masked."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -16,6 +17,7 @@ NUMBER = Real | Decimal | np.bool_
 MISSING = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 """The types of missing values. Their names spare the import of pandas and `numpy.ma`."""
 _NOT_NUMBERS = {"c": "complex values", "U": "text", "S": "text", "T": "text", "M": "dates"}
+_NUMERAL = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 _BLOCK = 1 << 16  # Values checked at a time, so that a huge input needs no huge mask.
 
 
@@ -94,9 +96,12 @@ def _objects_as_floats(array: NDArray[Any], subject: str) -> Values:
     kinds = set(map(type, array.flat))
     missing = {kind for kind in kinds if kind.__name__ in MISSING}
     if others := {kind for kind in kinds - missing if not issubclass(kind, NUMBER)}:
-        item = next(item for item in array.flat if type(item) in others)
+        strays = [item for item in array.flat if type(item) in others]
+        # In a column read as text, the culprit is the cell that is no numeral.
+        item = next((item for item in strays if not _NUMERAL.fullmatch(str(item))), strays[0])
         found = "text" if isinstance(item, str | bytes) else f"{type(item).__name__} values"
-        raise TypeError(f"{subject} holds {found} ({item!r:.40}). Convert to real numbers first.")
+        fix = "Convert to real numbers first, with NaN or null for what is missing."
+        raise TypeError(f"{subject} holds {found} ({item!r:.40}). {fix}")
     numbers = (np.nan if type(item) in missing else item for item in array.flat)
     try:
         return np.fromiter(numbers, dtype=np.float64, count=array.size).reshape(array.shape)

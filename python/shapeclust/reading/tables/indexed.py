@@ -9,15 +9,15 @@ import numpy as np
 
 from shapeclust.ids import Ids, as_ids
 from shapeclust.reading.advice import Advice, ReadingError, advised
-from shapeclust.reading.arrays.collection import PLAIN, channel_layout, named_after, one_series
+from shapeclust.reading.arrays.collection import PLAIN, channel_layout, from_list, named_after
 from shapeclust.reading.arrays.numbers import as_floats
 from shapeclust.reading.fitted import options_for, remembering
-from shapeclust.reading.options import NEEDING_TIMES, ROLES, Options
+from shapeclust.reading.options import DEFAULTS, NEEDING_TIMES, ROLES, Options
 from shapeclust.reading.tables.roles import Roles, time_index
 from shapeclust.reading.tables.table import Table, is_frame
 from shapeclust.reading.tables.time.gridding import from_matrix, from_readings
 from shapeclust.reading.tables.time.parsing import holds_times, read_times
-from shapeclust.reading.tables.time.readings import in_order
+from shapeclust.reading.tables.time.readings import timed
 from shapeclust.series import Layout, SeriesSet, describe
 
 
@@ -25,12 +25,12 @@ def have_times(items: Sequence[Any], name: str) -> bool:
     """Whether these are pandas series or tables with an index of times."""
     indexes = [item.index for item in items if hasattr(type(item), "iloc") and len(item)]
     kinds = {(index.dtype, index.name): index[:1].to_series().to_frame(0) for index in indexes}
-    timed = [bool(time_index(Table(first, name))) for first in kinds.values()]
-    if any(timed) and not (all(timed) and len(indexes) == sum(np.size(x) > 0 for x in items)):
+    found = [bool(time_index(Table(first, name))) for first in kinds.values()]
+    if any(found) and not (all(found) and len(indexes) == sum(np.size(x) > 0 for x in items)):
         raise ValueError(
             f"Only some series of {name} have an index of times. Give all one, or none."
         )
-    return any(timed)
+    return any(found)
 
 
 def as_channels(items: Sequence[Any], ids: Ids | None, name: str) -> tuple[list[Any], Any]:
@@ -57,12 +57,10 @@ def read_indexed(items: Sequence[Any], ids: Ids | None, name: str, options: Opti
     options = options_for("indexed", options)
     options.refuse(*ROLES, because=f"the times of {name} are in its index")
     arrays, names = as_channels(items, ids, name)
-    arrays = [one_series(array, f"{name}: {describe(ids, i)}") for i, array in enumerate(arrays)]
-    index = items[0].index.append([item.index for item in items[1:]])
-    times = read_times(_as_table(index, name), "times")
-    codes = np.repeat(np.arange(len(items)), list(map(len, items)))
+    series = from_list(arrays, ids, name, DEFAULTS)
     layout = channel_layout(len(names), names) if names else named_after(items, PLAIN)
-    readings = in_order(codes, ids, *times, np.concatenate(arrays).reshape(len(codes), -1), layout)
+    index = _as_table(items[0].index.append([item.index for item in items[1:]]), name)
+    readings = timed(series.replace(layout=layout), *read_times(index, "times"))
 
     def read(options: Options) -> SeriesSet:
         return remembering(from_readings(readings, options, own_starts=True), "indexed", options)
@@ -94,8 +92,8 @@ def read_xarray(data: Any, name: str, options: Options) -> SeriesSet:
         along = "time" in data.coords and data["time"].dims == (time,)
         table = _as_table(data["time"].to_index() if along else data.get_index(time), name)
         # Labels count in their order, as do a climate model's dates.
-        timed = "times" in table.numeric or holds_times(table, "times")
-        if not (times := read_times(table, "times") if timed else None):
+        has_times = "times" in table.numeric or holds_times(table, "times")
+        if not (times := read_times(table, "times") if has_times else None):
             options.refuse(*NEEDING_TIMES, because=f"the coordinates of {time!r} are not times")
         layout = named_after([data], Layout(id_names=names or None))
         series = from_matrix(matrix, ids, times, layout, options)

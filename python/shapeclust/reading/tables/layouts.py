@@ -10,7 +10,7 @@ import numpy as np
 
 from shapeclust.ids import Ids, as_ids
 from shapeclust.reading.advice import Advice, ReadingError, advised
-from shapeclust.reading.arrays.collection import from_list, one_series
+from shapeclust.reading.arrays.collection import from_list
 from shapeclust.reading.arrays.gaps import within_origin, without_gaps
 from shapeclust.reading.arrays.numbers import is_missing
 from shapeclust.reading.fitted import options_for, remembering
@@ -23,7 +23,7 @@ from shapeclust.reading.tables.table import Names, Table, listed, without
 from shapeclust.reading.tables.time.clock import Clock
 from shapeclust.reading.tables.time.gridding import from_matrix, from_readings
 from shapeclust.reading.tables.time.parsing import as_time, from_objects, holds_times, read_times
-from shapeclust.reading.tables.time.readings import in_order
+from shapeclust.reading.tables.time.readings import in_order, timed
 from shapeclust.series import Layout, SeriesSet
 
 
@@ -127,22 +127,19 @@ def _from_cells(roles: Roles, lists: Names, options: Options) -> SeriesSet:
     cells = [list(map(_as_list, table[name].to_list())) for name in lists]
     if len({tuple(map(length_hint, column)) for column in cells}) > 1:
         raise ValueError(f"{table.name}: the lists {listed(lists)} need one length in each row.")
-    rows = (one_series(list(row), f"{table.name}: a row").T for row in zip(*cells, strict=True))
-    items = list(rows) if len(lists) > 1 else cells[0]
-    series = from_list(items, _row_ids(roles), table.name, Options())
-    layout = _with_channels(_layout(roles, table.index), lists)
+    items = list(zip(*cells, strict=True)) if len(lists) > 1 else cells[0]
+    series = from_list(items, _row_ids(roles), table.name, Options(time_axis=min(len(lists), 2)))
     if series.layout.n_channels != len(lists):
         raise ValueError(f"{table.name} has lists of lists. Give each channel a column.")
+    series = series.replace(layout=_with_channels(_layout(roles, table.index), lists))
     if not roles.times:
         options.refuse(*NEEDING_TIMES, because="without time=..., the lists have no times")
-        return without_gaps(within_origin(series.replace(layout=layout), options.origin), options)
+        return without_gaps(within_origin(series, options.origin), options)
     subject, times = f"{table.name}: column {roles.times[0]!r}", table[roles.times[0]].to_list()
     if not _holds_lists(table, roles.times[0]) or list(map(np.size, times)) != list(series.lengths):
         raise ValueError(f"{subject} must hold lists with a time for each value.")
     ticks, clock = from_objects([time for cell in times for time in cell], subject)
-    codes = np.repeat(np.arange(len(series)), series.lengths)
-    readings = in_order(codes, series.ids, ticks, clock, series.values, layout)
-    return from_readings(readings, options, own_starts=True)
+    return from_readings(timed(series, ticks, clock), options, own_starts=True)
 
 
 def _as_fitted(table: Table, options: Options, like: Layout) -> Options:

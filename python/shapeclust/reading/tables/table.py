@@ -9,14 +9,13 @@ import narwhals as nw
 import numpy as np
 
 from shapeclust.ids import Ids, as_ids
-from shapeclust.reading.arrays.numbers import NUMBER, as_floats, is_missing
+from shapeclust.reading.arrays.numbers import as_floats, is_missing
 from shapeclust.series import Values
 
 Column = nw.Series[Any]
 Names = list[Any]
 
 _UNNAMED = re.compile(r"Unnamed: \d+|_duplicated_\d+|\s*")
-_NUMERAL = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 _CELLS_SHOWN = 1000  # The first cells of a column show what type its objects have.
 _PLAIN = {"float64", "float32", "int64"}
 
@@ -133,14 +132,7 @@ class Table:
         if values.dtype in (nw.Decimal, nw.Int128, nw.UInt128):
             values = values.cast(nw.String).cast(nw.Float64)  # Only text is rounded correctly.
         elif column not in self.numeric:
-            cells = values.to_list()
-            if (stray := _stray(cells)) is not None:
-                found = "text" if isinstance(stray, str) else f"{type(stray).__name__} values"
-                raise TypeError(
-                    f"{subject} holds {found} ({stray!r:.40}). Convert to real numbers first, with "
-                    "null for what is missing."
-                )
-            return as_floats(np.array(cells, dtype=object), subject)
+            return as_floats(np.fromiter(values.to_list(), object, len(values)), subject)
         return as_floats(values.to_numpy(), subject)
 
     def matrix(self, columns: Names) -> Values:
@@ -154,15 +146,6 @@ class Table:
                 matrix: Values = self._frame.iloc[:, positions].to_numpy(np.float64)
                 return matrix
         return np.array([self.numbers(column) for column in columns]).T
-
-
-def _stray(cells: list[Any]) -> Any:
-    """The cell that best shows why a column is not one of numbers; `None` if it is one."""
-    others = (cell for cell in cells if not (isinstance(cell, NUMBER) or is_missing(cell)))
-    first = next(others, None)
-    if isinstance(first, str) and _NUMERAL.fullmatch(first):
-        return next((cell for cell in others if not _NUMERAL.fullmatch(str(cell))), first)
-    return first
 
 
 def without(names: Iterable[Any], *others: Iterable[Any]) -> Names:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def from_matrix(
     timeline = clock.timeline(ticks, np.tile([0, len(ticks) - 1], (len(matrix), 1)))
     values = np.ascontiguousarray(matrix).reshape(-1, 1)
     series = SeriesSet(values, len(ticks), layout, ids, timeline=timeline)
-    origin, intervals = _with_origin(options).origin, np.diff(ticks)
+    origin, intervals = options.for_table().origin, np.diff(ticks)
     if other_keys or not intervals.all() or options.given().keys() & set(NEEDING_TIMES):
         return from_readings(Readings(within_origin(series, origin), clock), options, other_keys)
     if (intervals != intervals[:1]).any():
@@ -58,7 +59,7 @@ def from_readings(
     own_starts: bool = False,
 ) -> SeriesSet:
     """Series on one grid, cut into periods. With `own_starts` they may start at different times."""
-    options, clock = _with_origin(options), readings.clock
+    options, clock = options.for_table(), readings.clock
     period = options.period and parse_step(options.period, "period")
     if clock.kind != "calendar":
         options.refuse("period", because=f"the times are {clock.kind}s, not dates")
@@ -119,13 +120,6 @@ def _in_whole_steps(
     return series.excerpts(rows, late.astype(np.int64), lengths), firsts + late
 
 
-def _with_origin(options: Options) -> Options:
-    """Where an absent row is a zero, all series span the table unless `origin` says otherwise."""
-    return (
-        replace(options, origin=options.origin or "shared") if options.gaps == "zero" else options
-    )
-
-
 def _inferred(readings: Readings, options: Options, other_keys: OtherKeys) -> Fit | None:
     """The table's own grid. `None` if each series is to keep its own times."""
     intervals, sparse = readings.intervals, options.gaps == "zero"
@@ -142,8 +136,8 @@ def _inferred(readings: Readings, options: Options, other_keys: OtherKeys) -> Fi
     if readings.extremes[0] == 0:
         problem = readings.has(readings.row_after(intervals.argmin()), "two rows")
         mean = " into their mean" if not sparse and options.aggregate != "sum" else ""
-        step = _step_for_repeats(readings.without_repeats(), sparse)
-        merge = Advice(f"to merge the readings in each step{mean}", step.options, loses=True)
+        step = _step_for_repeats(readings, sparse)
+        merge = Advice(f"to merge the readings in each step{mean}", {"step": step}, loses=True)
         raise ReadingError(f"{problem}.", *other_keys(), merge)
     if spell_dates(readings):
         raise ReadingError(
@@ -198,10 +192,11 @@ def _steps_for_uneven(readings: Readings, fit: Fit | None) -> list[Advice]:
     return advice[::-1] if merges or 4 * steps.sum() > 5 * len(steps) else advice
 
 
-def _step_for_repeats(distinct: Readings, sparse: bool) -> Advice:
+def _step_for_repeats(readings: Readings, sparse: bool) -> Any:
     """The step that merges the rows with one time, and as few others as can be."""
+    distinct = Readings(readings.series.keeping(~readings.repeats()), readings.clock)
     if not len(distinct.intervals):
-        return _DISTINCT
+        return "distinct"
     if (fit := infer_grid(distinct, sparse)) and not _is_mostly_empty(distinct, fit):
-        return Advice("", {"step": fit.grid.step.as_option()})
-    return _steps_for_uneven(distinct, fit)[0]
+        return fit.grid.step.as_option()
+    return _steps_for_uneven(distinct, fit)[0].options["step"]

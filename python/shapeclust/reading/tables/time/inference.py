@@ -9,9 +9,9 @@ import numpy as np
 from shapeclust.reading.advice import ReadingError
 from shapeclust.reading.tables.time.clock import Ticks
 from shapeclust.reading.tables.time.grid import Grid, business_days, first_days, months, weekdays
-from shapeclust.reading.tables.time.readings import Readings, in_order
+from shapeclust.reading.tables.time.readings import Readings, timed
 from shapeclust.reading.tables.time.steps import DAY, HOUR, SECOND, Step, same_step
-from shapeclust.series import Layout
+from shapeclust.series import Layout, SeriesSet
 
 
 class Fit(NamedTuple):
@@ -80,8 +80,8 @@ def partial_steps(readings: Readings, grid: Grid) -> list[int]:
     times = np.unique(grid.clock.wall(times)) if grid.on_wall else times
     if grid.step.unit == "mo" or (grid.on_wall and grid.size >= 7 * clock.day):
         times = np.unique(times // clock.day) * clock.day  # A busy shop's days are regular.
-    grid, rows = replace(grid, clock=clock), np.zeros(len(times), dtype=np.intp)
-    table = in_order(rows, None, times, clock, times[:, None], Layout())
+    grid = replace(grid, clock=clock)
+    table = timed(SeriesSet(times[:, None], len(times), Layout()), times, clock)
     if len(times) < 2 or not (fit := infer_grid(table)) or 10 * fit.holes > len(times):
         return []
     own = replace(fit.grid, lead=np.ravel(fit.grid.lead)[0]).in_phase(times)

@@ -39,10 +39,6 @@ class Readings:
         repeats[self.offsets[:-1]] = False
         return repeats
 
-    def without_repeats(self) -> "Readings":
-        """The first row for each id and time."""
-        return Readings(self.series.keeping(~self.repeats()), self.clock)
-
     def differences(self, per_row: NDArray[Any]) -> NDArray[Any]:
         """The change from each row to the next row of the same series."""
         if isinstance(length := self.series.bounds, int):
@@ -101,6 +97,12 @@ def in_order(
     timeline = clock.timeline(ticks, spans_of(offsets[:-1], lengths))
     values = np.ascontiguousarray(values)
     return Readings(SeriesSet(values, bounds_of(lengths), layout, ids, timeline=timeline), clock)
+
+
+def timed(series: SeriesSet, ticks: Ticks, clock: Clock) -> Readings:
+    """Sort series by a time for each row of their values."""
+    codes = np.repeat(np.arange(len(series)), series.lengths)
+    return in_order(codes, series.ids, ticks, clock, series.values, series.layout)
 
 
 def _ascend(ticks: Ticks, offsets: NDArray[np.int64]) -> bool:
