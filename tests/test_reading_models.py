@@ -44,6 +44,13 @@ def test_a_dropped_row_keeps_its_place_among_the_answers(kept_as):
         assert_array_equal(fit.predict([left]), np.delete(labels, 2))
 
 
+def test_the_other_side_of_a_matrix_loses_no_row():
+    holed = X.copy()
+    holed[2, 1:10] = np.nan
+    with pytest.raises(ValueError, match="Y: series 2 has a gap"):
+        sc.distance_matrix(sc.as_series(X, gaps="interpolate"), holed)
+
+
 def test_an_estimator_takes_the_dates_of_another_month():
     estimator = KShape(2, random_state=0).fit(pd.DataFrame(X, columns=JANUARY.astype(str)))
     later = pd.DataFrame(X, columns=FEBRUARY.astype(str))

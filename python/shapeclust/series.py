@@ -60,8 +60,15 @@ class Layout:
 
     @property
     def loose(self) -> Layout:
-        """The layout by which to read the other side of a comparison, which may be longer."""
-        return replace(self, columns=()) if self.columns else self
+        """The layout by which to read the other side of a comparison, which may be longer.
+
+        It drops no series for its gaps, since a matrix has no ids to show which are left.
+        """
+        if not self.columns and self.options.get("gaps", "zero") == "zero":
+            return self
+        idle = ("gaps", "max_gap", "max_missing") if self.options.get("gaps") != "zero" else ()
+        options = {option: given for option, given in self.options.items() if option not in idle}
+        return replace(self, columns=self.columns and (), options=options)
 
     def shaped(self, samples: NDArray[np.float64], count: int) -> NDArray[np.float64]:
         """The samples of `count` series of one length, with the axes that the input had."""
