@@ -1,6 +1,7 @@
 """A model reads new input as its own was read, and its answers line up with that input."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,6 @@ import xarray as xr
 from numpy.testing import assert_array_equal
 from shapeclust.estimators import KShape
 from shapeclust.reading import read
-from shapeclust.storage.layout import layout_from_json, layout_to_json
 
 X = np.random.default_rng(0).normal(size=(6, 12))
 HOURS = [f"h{hour:02}" for hour in range(12)]
@@ -87,9 +87,7 @@ def test_an_xarray_that_was_read_by_its_axes_is_read_so_again(dims):
 
 
 def test_a_model_of_format_1_takes_the_columns_that_it_took():
-    stored = layout_to_json(read(X).layout)
-    old = {k: v for k, v in stored.items() if k not in ("source", "options", "columns", "length")}
-    like, rows = layout_from_json(old, 1), X[:, :4]
+    like, rows = replace(read(X).layout, source="table", options={"time_axis": 1}), X[:, :4]
     for names in (["a1", "a2", "b1", "b2"], ["Apr", "Aug", "Dec", "Feb"], ["x", "day", "y", "z"]):
         assert_array_equal(read(pd.DataFrame(rows, columns=names), like=like), rows)
     assert_array_equal(read(xr.DataArray(rows), like=like), rows)

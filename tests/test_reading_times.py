@@ -3,6 +3,7 @@
 import datetime as dt
 import io
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -88,7 +89,7 @@ def test_a_window_is_named_by_the_time_at_which_it_starts(convert, options, zone
     times = pd.date_range("2024-10-27 01:00", periods=6, freq="h", tz=zone, unit="ns")
     windows = sc.as_series(convert(long_table(times)), **ROLES, **options, window=2, stride=1)
     labels = sc.kshape_fd(windows, 1).to_frame()
-    assert list(pa.table(labels)["start"].to_pandas()) == list(times[:5]) * 2
+    assert list(nw.from_native(labels).to_pandas()["start"]) == list(times[:5]) * 2
 
 
 def test_a_lone_recording_has_no_made_up_id():
@@ -134,6 +135,6 @@ def test_ids_that_differ_in_case_alone_draw_a_warning_unless_they_share_a_time()
 
 def test_an_empty_list_is_a_gap_and_channels_need_one_length():
     with pytest.warns(UserWarning, match="Dropped 1"):
-        assert len(sc.as_series(pl.DataFrame({"x": [[], [1.0, 2]]}), gaps="drop")) == 1
+        assert len(sc.as_series(pl.DataFrame({"x": [[], [1.0, 2.0]]}), gaps="drop")) == 1
     with pytest.raises(ValueError, match="one length in each row"):
-        sc.as_series(pl.DataFrame({"x": [[1.0, 2, 3]], "y": [[1.0, 2]]}))
+        sc.as_series(pl.DataFrame({"x": [[1.0, 2.0, 3.0]], "y": [[1.0, 2.0]]}))
