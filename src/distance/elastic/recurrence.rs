@@ -33,8 +33,6 @@ pub(crate) struct Local<S: Simd> {
     pub y_change: S::f64s,
     /// The sum of the squared differences in the other channels, if there are any.
     pub other_squares: Option<S::f64s>,
-    /// Whatever [`Recurrence::prepare`] has made of these.
-    pub prepared: Cell<S>,
 }
 
 impl<S: Simd> Local<S> {
@@ -71,11 +69,6 @@ pub(crate) trait Recurrence: Copy + Send + Sync {
 
     /// How many values of [`Self::Trace`] a vector of cells records.
     fn trace_len(lanes: usize) -> usize;
-
-    /// Does the work that needs no predecessor for all the rows of a step at once. A long chain of
-    /// operations is quicker so, since the rows take turns in it.
-    #[inline(always)]
-    fn prepare<S: Simd>(&self, _simd: S, _locals: &mut [Local<S>]) {}
 
     fn cell<S: Simd>(
         &self,

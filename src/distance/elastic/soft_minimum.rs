@@ -44,6 +44,17 @@ impl SoftMinimum {
     }
 }
 
+/// Takes the terms two at a time, which halves the chain of operations that wait for one another.
+#[inline(always)]
+fn power_of_two<S: Simd>(simd: S, fraction: S::f64s) -> S::f64s {
+    let square = fraction * fraction;
+    let mut sum = S::f64s::splat(simd, POWER_OF_TWO[10]);
+    for at in [8, 6, 4, 2, 0] {
+        sum = sum.mul_add(square, fraction.mul_add(POWER_OF_TWO[at + 1], POWER_OF_TWO[at]));
+    }
+    sum
+}
+
 /// `2^(least − cost)`. Below 2⁻¹⁰⁰ it cannot change a sum, and stays there so that nothing that
 /// follows from it is subnormal.
 #[inline(always)]
@@ -66,24 +77,6 @@ impl Recurrence for SoftMinimum {
         2 * lanes
     }
 
-    /// Computes the local kernel `exp(−‖x[i] − y[j]‖² / γ)`, in the form of a cell.
-    #[inline(always)]
-    fn prepare<S: Simd>(&self, simd: S, locals: &mut [Local<S>]) {
-        let highest = S::f64s::splat(simd, POWER_OF_TWO[POWER_OF_TWO.len() - 1]);
-        let mut fractions = [highest; Self::ROWS];
-        for (local, fraction) in locals.iter_mut().zip(&mut fractions) {
-            let halvings = local.squares() * self.halvings;
-            local.prepared = Cell { cost: halvings.round_ties_even(), mantissa: highest };
-            *fraction = local.prepared.cost - halvings;
-        }
-        for at in (0..POWER_OF_TWO.len() - 1).rev() {
-            for (local, fraction) in locals.iter_mut().zip(fractions) {
-                local.prepared.mantissa =
-                    local.prepared.mantissa.mul_add(fraction, POWER_OF_TWO[at]);
-            }
-        }
-    }
-
     #[inline(always)]
     fn cell<S: Simd>(
         &self,
@@ -92,7 +85,10 @@ impl Recurrence for SoftMinimum {
         Predecessors { up, left, diagonal }: Predecessors<S>,
         trace: Option<&mut [f32]>,
     ) -> Cell<S> {
-        let Cell { cost: whole, mantissa: kernel } = local.prepared;
+        let halvings = local.squares() * self.halvings;
+        let whole = halvings.round_ties_even();
+        let kernel = power_of_two(simd, whole - halvings);
+
         let least = diagonal.cost.min(up.cost).min(left.cost);
         let (up_scale, left_scale) =
             (relative_scale::<S>(up.cost, least), relative_scale::<S>(left.cost, least));

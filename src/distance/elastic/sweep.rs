@@ -291,7 +291,7 @@ impl<S: Simd, R: Recurrence, const LONE: bool, const ONE_CHANNEL: bool, const TR
         let first = if PHASE == LEAVING { rows / 2 } else { 0 };
         let end = if PHASE == ENTERING { rows / 2 } else { rows };
         for step in steps {
-            let mut locals = self.locals(buffers, step);
+            let locals = self.locals(buffers, step);
             let barriers = match PHASE != INSIDE {
                 true => {
                     let first = step.wrapping_add_signed(buffers.barrier_origin);
@@ -319,7 +319,6 @@ impl<S: Simd, R: Recurrence, const LONE: bool, const ONE_CHANNEL: bool, const TR
                 up = self.latest[first - 1];
                 self.latest[first - 1].cost = S::f64s::splat(simd, R::UNREACHED);
             }
-            self.recurrence.prepare(simd, &mut locals[first..end]);
             for row in first..end {
                 let left = self.latest[row];
                 let from = Predecessors { up, left, diagonal: self.above_latest[row] };
@@ -372,7 +371,6 @@ impl<S: Simd, R: Recurrence, const LONE: bool, const ONE_CHANNEL: bool, const TR
             x_change: x_now - self.x[row],
             y_change: y_now - load(self.simd, y, Self::ROWS - row - 1),
             other_squares: if ONE_CHANNEL { None } else { Some(other_squares) },
-            prepared: self.latest[row],
         }
     }
 
