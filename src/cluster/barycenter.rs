@@ -46,6 +46,9 @@ pub fn barycenter(
     let stretching = Euclidean(Scaling { length: Some(length), ..metric.scaling().clone() });
     let zeros = vec![0.0; length * series.channels()];
     let mean = stretching.average(series, &members, weights, &zeros, TOLERANCE)?;
+    if averaging.is_mean() {
+        return Ok(mean);
+    }
     let medoid = stretched(medoid(series, metric, &members, weights)?, series.channels(), length)?;
     runtime::begin("starts", 2);
     let ends = [mean, medoid].map(|start| average(&start).inspect(|_| runtime::advance(1)));

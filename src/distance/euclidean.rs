@@ -280,6 +280,10 @@ fn rescaled(x: &[f64], y: &[f64]) -> f64 {
 }
 
 impl Averaging for Euclidean {
+    fn is_mean(&self) -> bool {
+        true
+    }
+
     fn cost(&self, distance: f64) -> f64 {
         distance * distance
     }

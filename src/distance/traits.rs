@@ -156,6 +156,11 @@ pub trait Averaging: Sync {
     /// What a member at this distance adds to the cost.
     fn cost(&self, distance: f64) -> f64;
 
+    /// Whether the barycentre is the plain mean, which needs no search.
+    fn is_mean(&self) -> bool {
+        false
+    }
+
     /// Fails unless there is the memory to average any of `series` into `length` steps.
     fn check_room(&self, _length: usize, _series: &Series) -> Result<()> {
         Ok(())

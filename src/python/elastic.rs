@@ -57,6 +57,7 @@ pub fn barycenter<'py>(
         Some(init) => cost_of_pairs(&metric, x, init),
         None => cost_of_pairs(&metric, x, x) / x.count() as f64,
     };
+    let passes = if metric.averaging().is_some_and(|how| how.is_mean()) { 1.0 } else { PASSES };
     let work = || crate::barycenter(x, &metric, init.as_ref(), weights);
-    Ok(control.run(py, PASSES * pass, &[Some(&input), start.as_ref()], work)?.into_pyarray(py))
+    Ok(control.run(py, passes * pass, &[Some(&input), start.as_ref()], work)?.into_pyarray(py))
 }
