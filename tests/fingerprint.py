@@ -6,11 +6,18 @@ extension was built with the `parallel` feature.
 
 import hashlib
 import sys
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import shapeclust as sc
 
 FIELDS = ["labels", "centroids", "medoid_indices", "distances", "shifts", "inertia", "n_iter"]
+
+
+def reloaded(result):
+    with TemporaryDirectory() as folder:
+        result.save(f"{folder}/model")
+        return sc.load(f"{folder}/model")
 
 
 def cases():
@@ -47,8 +54,19 @@ def cases():
     yield "dtw", sc.kmeans, (many, 4), {"n_init": 3}
     yield "msm", sc.kmeans, (ragged, 3), weighted | once | {"metric": sc.MSM(radius=3)}
     yield "soft_dtw", sc.kmeans, (channels[:300], 3), once | {"metric": "soft_dtw"}
+    yield "euclidean", sc.kmeans, (many, 8), {"metric": "euclidean", "n_init": 3}
+    yield "gak", sc.kmedoids, (ragged[:400], 4), {"metric": sc.GAK(normalize="channel")}
+    yield "precomputed", sc.kmedoids, (sc.distance_matrix(some), 5), {"metric": "precomputed"}
+    yield "sbd", sc.hierarchical, (some, 5), {}
+    yield "msm", sc.hierarchical, (channels[:400], 5), {"metric": "msm", "linkage": "average"}
+    yield "sample", sc.silhouette, (many, np.arange(5000) % 4), {"sample_size": 300}
+    yield "channels", sc.distance_matrix, (channels,), {"metric": "euclidean"}
     yield "long", sc.barycenter, (long[:6, :1000],), {}
     yield "dtw", sc.neighbors, (ragged, 3), {"metric": sc.DTW(radius=4)}
+
+    model = reloaded(sc.kshape_fd(some[:300], 3, **once))
+    for call in (model.report, model.summary, model.refit):
+        yield "loaded", call, (many,), {}
 
     yield "aligned", sc.shape_extraction, (many, many[0]), {}
     yield "square", sc.sbd_distance_matrix, (channels[:600],), {}
@@ -63,6 +81,10 @@ def cases():
 def parts(output, X, n_threads):
     if hasattr(output, "_rule"):
         return [output.labels, output.representatives, output._rule]
+    if hasattr(output, "linkage"):
+        return [output.labels, output.representatives, output.linkage]
+    if hasattr(output, "columns"):
+        return [output[name] for name in output.columns]
     if hasattr(output, "labels"):
         fields = [getattr(output, name) for name in FIELDS if hasattr(output, name)]
         return [*fields, output.transform(X[:300], n_threads=n_threads)]

@@ -15,6 +15,7 @@ INPUTS = {
     "short": "random(6_000_000, 3)",
     "some": "random(3200, 4)",
     "long": "random(2, 1_500_000)",
+    "saved": "sc.hierarchical(random(8, 1_500_000), 1, 'euclidean').save('model') or random(1, 1)",
 }
 
 # The input, then the call on it as `X`. `few` is ten of its series, and `once` cuts a fit short.
@@ -49,6 +50,11 @@ CALLS = [
     ("many", "sc.barycenter(X, sc.MSM(radius=1))"),
     ("long", "sc.neighbors(X, 1, metric=sc.DTW(radius=5))"),
     ("some", "sc.hierarchical(X, 3)"),
+    ("some", "sc.kmedoids(X, 3, 'gak', **once)"),
+    ("many", "sc.kmedoids(X, 3, 'euclidean', sample_size=50, **once)"),
+    ("many", "sc.distance_matrix(X, few, 'soft_dtw')"),
+    ("short", "sc.hierarchical(few, 3).predict(X)"),
+    ("saved", "sc.load('model')"),
     ("many", "sc.silhouette(X, np.arange(len(X)) % 3, sample_size=20)"),
     ("many", "sc.neighbors(X, 3, queries=few, metric='euclidean')"),
     ("long", "sc.distance(*X, metric='euclidean')"),
@@ -64,7 +70,7 @@ CALLS = [
 ]
 
 SWEEP = """
-    import resource, signal, warnings
+    import os, resource, signal, tempfile, warnings
     import numpy as np
     import shapeclust as sc
 
@@ -84,6 +90,8 @@ SWEEP = """
     warnings.simplefilter("ignore")
     signal.signal(signal.SIGPROF, stop)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    folder = tempfile.TemporaryDirectory()
+    os.chdir(folder.name)
     X = {X}
     call(X[:50, :50])  # SciPy's BLAS hangs if it is first loaded under the limit.
     status = dict(line.split(":", 1) for line in open("/proc/self/status"))
