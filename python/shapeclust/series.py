@@ -336,7 +336,15 @@ class SeriesSet:
         )
 
     def lined_up(self, answers: NDArray[Any], source: Any) -> NDArray[Any]:
-        """An answer for each row of `source`, the input: -1 or NaN where reading dropped one."""
+        """An answer for each row of `source`, the input: -1 or NaN where reading dropped one.
+
+        >>> import warnings
+        >>> X = np.array([[1, 2, 3], [1, np.nan, 3], [3, 2, 1]])
+        >>> with warnings.catch_warnings(action="ignore"):  # It warns of the dropped row.
+        ...     series = sc.as_series(X, gaps="drop")
+        >>> series.lined_up(np.array([7, 8]), X).tolist()
+        [7, -1, 8]
+        """
         if self.kept is None or isinstance(source, SeriesSet):
             return answers
         blank = -1 if answers.dtype.kind == "i" else np.nan
