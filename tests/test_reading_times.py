@@ -14,7 +14,6 @@ import xarray as xr
 
 ROLES = {"id": "site", "time": "at", "value": "v"}
 HOURS = pd.date_range("2024-01-01", periods=6, freq="h")
-SHOP_HOURS = pd.date_range("2024-01-03", periods=21).repeat(2) + pd.to_timedelta(["9h", "17h"] * 21)
 
 
 def long_table(times, sites=("a", "b"), values=None):
@@ -102,18 +101,16 @@ def test_a_lone_recording_has_no_made_up_id():
 @pytest.mark.parametrize(
     ("times", "step", "totals"),
     [
-        (pd.date_range("2024-01-03", "2024-01-23"), "1w", [7, 7]),
-        (pd.bdate_range("2024-01-03", "2024-01-19"), "1w", [5, 5]),
-        (pd.date_range("2024-01-01", "2024-03-10"), "1mo", [31, 29]),
-        (pd.date_range("2024-03-29 18:00", periods=53, freq="h", tz="CET"), "1d", [24, 23]),
-        (SHOP_HOURS, "1w", [14, 14]),
-        (np.arange(5, 30), 10, [10, 10]),
+        (pd.date_range("2024-01-03", "2024-01-23"), "1w", [5, 7, 7, 2]),
+        (pd.bdate_range("2024-01-03", "2024-01-19"), "1w", [3, 5, 5]),
+        (pd.date_range("2024-01-01", "2024-03-10"), "1mo", [31, 29, 10]),
+        (pd.date_range("2024-03-29 18:00", periods=53, freq="h", tz="CET"), "1d", [6, 24, 23]),
+        (np.arange(5, 30), 10, [5, 10, 10]),
     ],
 )
-def test_a_step_that_the_table_covers_in_part_has_no_total(times, step, totals, gaps):
+def test_a_step_that_the_table_covers_in_part_keeps_its_readings(times, step, totals, gaps):
     table = long_table(times, values=1.0)
-    with pytest.warns(UserWarning, match="Left out the step"):
-        series = sc.as_series(table, **ROLES, step=step, aggregate="sum", gaps=gaps)
+    series = sc.as_series(table, **ROLES, step=step, aggregate="sum", gaps=gaps)
     assert series.to_numpy().tolist() == [totals] * 2
 
 

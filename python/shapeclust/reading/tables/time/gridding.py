@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from shapeclust.diagnosis import warn
 from shapeclust.ids import Ids
 from shapeclust.reading.advice import Advice, ReadingError
 from shapeclust.reading.arrays.gaps import refuse_infinite, within_origin, without_gaps
@@ -18,14 +17,13 @@ from shapeclust.reading.tables.time.inference import (
     Fit,
     check_for_strays,
     infer_grid,
-    partial_steps,
     spell_dates,
 )
 from shapeclust.reading.tables.time.periods import by_period, for_periods
 from shapeclust.reading.tables.time.readings import Readings
-from shapeclust.reading.tables.time.slots import Slots, into_slots
+from shapeclust.reading.tables.time.slots import into_slots
 from shapeclust.reading.tables.time.steps import parse_step
-from shapeclust.series import Layout, SeriesSet, Values, format_time
+from shapeclust.series import Layout, SeriesSet, Values
 
 OtherKeys = Callable[[], list[Advice]]
 """Advises the ids that tell apart rows with one time."""
@@ -90,8 +88,6 @@ def from_readings(
         grid = grid if options.step else grid.in_phase(readings.ticks)
         one_each = one_each and not (len(clock.changes) or np.ndim(grid.lead))
     series, firsts = into_slots(readings, grid, options, one_each)
-    if options.aggregate == "sum" and options.step and isinstance(grid, Grid):
-        series, firsts = _in_whole_steps(series, firsts, partial_steps(readings, grid), options)
     series = series.replace(layout=layout)
     try:
         return without_gaps(by_period(series, firsts, grid, period) if period else series, options)
@@ -101,23 +97,6 @@ def from_readings(
             if covered < len(readings.ticks) + holes and (shared or (len(series) == 1 and finite)):
                 error.advice.insert(0 if shared else 1, _DISTINCT)
         raise
-
-
-def _in_whole_steps(
-    series: SeriesSet, firsts: Slots, partial: list[int], options: Options
-) -> tuple[SeriesSet, Slots]:
-    """Leave out the `partial` slots at the ends, whose totals would be a dip in every series."""
-    late, early = np.isin(firsts, partial), np.isin(firsts + series.lengths - 1, partial)
-    cut = series.lengths > late.astype(int) + early  # A series keeps at least one step.
-    late, early = late & cut, early & cut
-    if not (late.any() or early.any()):
-        return series, firsts
-    if not options.trial:
-        ends = [(int(end.argmax()), at) for end, at in ((late, 0), (early, -1)) if end.any()]
-        steps = " and ".join(format_time(np.asarray(series.times(i))[at]) for i, at in ends)
-        warn(f"Left out the step from {steps}: the table covers too little of it for a total.")
-    rows, lengths = np.arange(len(series)), series.lengths - late - early
-    return series.excerpts(rows, late.astype(np.int64), lengths), firsts + late
 
 
 def _inferred(readings: Readings, options: Options, other_keys: OtherKeys) -> Fit | None:

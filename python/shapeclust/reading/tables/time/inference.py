@@ -9,9 +9,8 @@ import numpy as np
 from shapeclust.reading.advice import ReadingError
 from shapeclust.reading.tables.time.clock import Ticks
 from shapeclust.reading.tables.time.grid import Grid, business_days, first_days, months, weekdays
-from shapeclust.reading.tables.time.readings import Readings, timed
+from shapeclust.reading.tables.time.readings import Readings
 from shapeclust.reading.tables.time.steps import DAY, HOUR, SECOND, Step, same_step
-from shapeclust.series import Layout, SeriesSet
 
 
 class Fit(NamedTuple):
@@ -68,27 +67,6 @@ def spell_dates(readings: Readings) -> bool:
     if 1900_00_00 < first < last < 2100_00_00:
         return bool((((ticks - 1) % 100 < 31) & ((ticks // 100 - 1) % 100 < 12)).all())
     return False
-
-
-def partial_steps(readings: Readings, grid: Grid) -> list[int]:
-    """The table's first and last slot, if it starts or ends over a tenth of the way into them.
-
-    Only regular times show that. Among scarce events, a quiet day looks like one left out.
-    """
-    clock = grid.clock.on_wall() if grid.on_wall else grid.clock
-    times = np.unique(readings.ticks)
-    times = np.unique(grid.clock.wall(times)) if grid.on_wall else times
-    if grid.step.unit == "mo" or (grid.on_wall and grid.size >= 7 * clock.day):
-        times = np.unique(times // clock.day) * clock.day  # A busy shop's days are regular.
-    grid = replace(grid, clock=clock)
-    table = timed(SeriesSet(times[:, None], len(times), Layout()), times, clock)
-    if len(times) < 2 or not (fit := infer_grid(table)) or 10 * fit.holes > len(times):
-        return []
-    own = replace(fit.grid, lead=np.ravel(fit.grid.lead)[0]).in_phase(times)
-    slots = grid.slots(times)
-    beyond = np.unique(slots, return_counts=True)[1].max() // 10 + 1
-    outside = grid.slots(own.ticks(own.slots(times[[0, -1]]) + np.array([-beyond, beyond])))
-    return [int(end) for end, other in zip(slots[[0, -1]], outside, strict=True) if end == other]
 
 
 def _fits(readings: Readings, sparse: bool) -> Iterator[Fit]:
