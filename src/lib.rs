@@ -29,6 +29,7 @@ mod python;
 mod search;
 
 pub use crate::cluster::barycenter::barycenter;
+pub use crate::cluster::centres::Start;
 pub use crate::cluster::consensus::{
     ConsensusConfig, ConsensusModel, ConsensusResult, Recipe, Rule, consensus,
 };

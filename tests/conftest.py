@@ -142,9 +142,14 @@ def centres_of(result):
     return result.centroids if isinstance(result, sc.KShapeResult) else result.medoids
 
 
+def assigned_by_definition(result, X, **options):
+    centroids = isinstance(result, sc.KShapeResult)
+    return reference.assign(X, centres_of(result), centroids=centroids, **options)
+
+
 def assert_belongs_to_its_centres(result, X, trim=0.0, sample_weight=None, **options):
     """Everything that an SBD result says about `X` follows from the centres it returns."""
-    expected = reference.assign(X, centres_of(result), **options)
+    expected = assigned_by_definition(result, X, **options)
     weights = reference.counted_weights(expected, reference.weights_of(X, sample_weight), trim)
     labelled = expected.labels[expected.labels >= 0]
     assert_array_equal(result.labels, expected.labels)

@@ -88,9 +88,13 @@ def sbd_of_normalized(x, y, max_shift, circular):
     return (1 - best if on_grid(1 - best) else 0.0), int(shift)
 
 
-def sbd_table(X, Y, max_shift=None, circular=False, shared_scale=False):
-    """The distances and the shifts of `sbd(X[i], Y[j])`, each as a matrix."""
-    X, Y = ([z_normalize(x, shared_scale) for x in side] for side in (X, Y))
+def sbd_table(X, Y, max_shift=None, circular=False, shared_scale=False, centroids=False):
+    """The distances and the shifts of `sbd(X[i], Y[j])`, each as a matrix.
+
+    If `X` are `centroids`, their channels keep their sizes.
+    """
+    X = [z_normalize(x, shared_scale or centroids) for x in X]
+    Y = [z_normalize(y, shared_scale) for y in Y]
     table = np.array([[sbd_of_normalized(x, y, max_shift, circular) for y in Y] for x in X])
     return table[..., 0], table[..., 1].astype(np.int64)
 
@@ -151,6 +155,12 @@ def renormalize(x, shared_scale):
     return z_normalize(x * (x.std(axis=0) > ROUNDING_NOISE), shared_scale)
 
 
+def as_centroid(x, shared_scale):
+    """Centred, and scaled as a whole to the norm that z-normalising would give it."""
+    shape = renormalize(columns(x), shared_scale=True)
+    return shape if shared_scale else shape * np.sqrt(shape.any(axis=0).mean())
+
+
 def aligned_row(x, shift, frame, circular, shared_scale):
     return renormalize(place(z_normalize(x, shared_scale), shift, frame, circular), shared_scale)
 
@@ -176,7 +186,8 @@ def principal_shape(rows, weights):
 
 
 def with_better_sign(shape, members, weights, **options):
-    plus, minus = sbd_matrix([shape, -shape], members, **options) @ weights / weights.sum()
+    table = sbd_matrix([shape, -shape], members, centroids=True, **options)
+    plus, minus = table @ weights / weights.sum()
     if abs(plus - minus) > DISTANCE_GRID:
         return shape if plus < minus else -shape
     entries = shape.T.ravel()
@@ -188,7 +199,7 @@ def refine(members, shifts, weights, frame, max_shift=None, circular=False, shar
         aligned_row(x, shift, frame, circular, shared_scale)
         for x, shift in zip(members, shifts, strict=True)
     ]
-    shape = renormalize(principal_shape(np.array(rows), weights), shared_scale)
+    shape = as_centroid(principal_shape(np.array(rows), weights), shared_scale)
     return with_better_sign(
         shape, members, weights, max_shift=max_shift, circular=circular, shared_scale=shared_scale
     )
@@ -198,7 +209,8 @@ def shape_extraction(X, reference=None, sample_weight=None, **options):
     weights = weights_of(X, sample_weight) * [not is_constant(x) for x in X]
     members = [X[i] for i in np.flatnonzero(weights)]
     if reference is None:
-        frame, shifts = max(len(columns(x)) for x in X), np.zeros(len(members), dtype=int)
+        weighted = np.flatnonzero(weights_of(X, sample_weight))
+        frame, shifts = max(len(columns(X[i])) for i in weighted), np.zeros(len(members), dtype=int)
     else:
         frame, shifts = len(columns(reference)), sbd_table([reference], members, **options)[1][0]
     return refine(members, shifts, weights[weights > 0], frame, **options)
@@ -234,7 +246,7 @@ def next_reseeding(labels, distances, counted, weights, n_clusters):
 def assign_and_reseed(X, centroids, weights, trim, frame, options):
     """Assign, replacing the centroids of empty clusters in place."""
     while True:
-        state = assign(X, centroids, **options)
+        state = assign(X, centroids, centroids=True, **options)
         state.counted = counted_weights(state, weights, trim)
         state.inertia = state.counted @ state.distances
         move = next_reseeding(state.labels, state.distances, state.counted, weights, len(centroids))
@@ -242,7 +254,8 @@ def assign_and_reseed(X, centroids, weights, trim, frame, options):
             return state
         cluster, farthest = move
         shared_scale = options.get("shared_scale", False)
-        centroids[cluster] = aligned_row(X[farthest], 0, frame, False, shared_scale)
+        placed = place(z_normalize(X[farthest], shared_scale), 0, frame)
+        centroids[cluster] = as_centroid(placed, shared_scale)
 
 
 def standing(state, weights):
@@ -250,10 +263,10 @@ def standing(state, weights):
     return np.column_stack([state.labels, state.shifts, state.counted > 0])[weights > 0].tolist()
 
 
-def kshape(X, init, max_iter=100, tol=1e-6, trim=0.0, sample_weight=None, **options):
+def kshape(X, init, max_iter=100, tol=1e-4, trim=0.0, sample_weight=None, **options):
     weights = weights_of(X, sample_weight)
-    frame = max(len(columns(x)) for x in X if not is_constant(x))
-    centroids = [z_normalize(start, options.get("shared_scale", False)) for start in init]
+    frame = max(len(columns(X[i])) for i in np.flatnonzero(weights) if not is_constant(X[i]))
+    centroids = [as_centroid(start, options.get("shared_scale", False)) for start in init]
     state = assign_and_reseed(X, centroids, weights, trim, frame, options)
     seen, n_iter, converged = [], 0, False
     while not converged and n_iter < max_iter:

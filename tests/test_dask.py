@@ -23,6 +23,8 @@ from shapeclust.dask.remote import RemoteBlocks
 
 N, LENGTH, K = 600, 24, 3
 X = planted(N, K, LENGTH, level=0.5)[0]
+# Too many to be copied to the client, so that the last iterations run on the workers.
+MANY = planted(7 * N, K, LENGTH, level=0.5)[0]
 BRIEFLY = {"n_init": 1, "max_iter": 3}
 
 
@@ -144,21 +146,36 @@ OPTIONS = {
     "random restarts": {"n_init": 3, "seed": 5},
     "to convergence": {"max_iter": 100, "tol": 1e-3},
     "k-means++": {"init": "k-means++", "seed": 2},
+    "both starts": {"seed": 3},
     "an empty cluster": {"init": X[[0, 0, 1]]},
     "trim": {"trim": 0.2, "max_iter": 2},
     "circular": {"circular": True, "max_shift": 3},
-    "weights": {"sample_weight": uneven_weights(N) * (np.arange(N) >= 200)},
+    "weights": {"sample_weight": uneven_weights(7 * N) + (np.arange(7 * N) >= 100)},
 }
 
 
 @pytest.mark.parametrize("options", OPTIONS.values(), ids=OPTIONS)
-def test_any_options_give_the_local_fit(client, options):
-    check_fit(X, **options)
+def test_any_options_give_the_local_fit(client, options, monkeypatch):
+    monkeypatch.setattr(plan, "_LARGEST_BLOCK", MANY.nbytes // 4)
+    check_fit(MANY, 700, **options)
+
+
+def test_a_class_too_rare_for_the_samples_is_treated_as_locally(client, monkeypatch):
+    values, kinds = planted(30_000, K, LENGTH, level=0.02)
+    kept = (kinds < 2) | (np.arange(30_000) < 12)
+    monkeypatch.setattr(plan, "_LARGEST_BLOCK", values.nbytes // 4)
+    found = check_fit(values[kept], 5000, max_iter=100, circular=True)
+    assert found.sizes.all()
+
+
+def test_channel_weights_give_the_local_fit(client):
+    values = planted(60, K, 30, channels=2)[0]
+    check_fit(values, 20, channel_weights=[1, 0.3], init=values[:K], max_iter=1)
 
 
 def test_channels_and_series_too_wide_for_scatter_matrices(client):
     values = planted(60, K, 30, channels=2)[0].astype(np.float32)
-    check_fit(values, (25, 20, 1), shared_scale=True, max_iter=1)
+    check_fit(values, (25, 20, 1), shared_scale=True, init=values[:K], max_iter=1)
 
 
 def test_masked_integers_are_read_as_locally(client):
@@ -167,10 +184,10 @@ def test_masked_integers_are_read_as_locally(client):
     check_fit(values, (100, 10))
 
 
-def test_centroids_are_as_long_as_the_longest_shape_in_any_block(client, either_way):
+def test_centroids_are_as_long_as_the_longest_series_that_counts(client, either_way):
     values = padded([*np.ones((160, LENGTH)), *ragged(X[:290, :16]), *ragged(X[290:440, :20])])
     found = check_fit(values, sample_weight=np.arange(N) < 400, init="k-means++")
-    assert found.centroids.shape == (K, 20)
+    assert found.centroids.shape == (K, 16)
 
 
 def test_unknown_chunk_sizes_and_lazy_weights(client, either_way):
@@ -218,7 +235,7 @@ def test_the_scheduler_forgets_the_early_passes_of_a_long_run(client, after_pass
             remembered[number] = len(tasks_of_fits(client))
 
     after_pass(count)
-    check_fit(noise(200, 40), max_iter=9, tol=0)
+    check_fit(noise(200, 40), init=noise(K, 40, seed=1), max_iter=9, tol=0)
     assert remembered[max(remembered)] < remembered[99] / 2
 
 
@@ -388,7 +405,7 @@ def test_an_interrupt_cancels_the_tasks(client, after_pass, request):
 
 def test_a_killed_worker_does_not_change_the_result(client, either_way, after_pass):
     client.wait_for_workers(2)
-    lazy, options = da.from_array(X, 100), {"n_init": 1, "max_iter": 4, "tol": 0}
+    lazy, options = da.from_array(X, 100), {"init": X[:K], "max_iter": 4, "tol": 0}
     undisturbed = scd.kshape_fd(lazy, K, **options)
     victim = next(iter(client.cluster.workers.values()))
     address = victim.worker_address

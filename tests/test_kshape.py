@@ -68,11 +68,11 @@ def test_a_run_stops_where_the_definition_does(options):
         (noise(400, 24), {}),
         (walks(500, 48), {"trim": 0.1, "sample_weight": uneven_weights(500)}),
         (walks(300, 20, 2), {"circular": True}),
-        (walks(900, 170), {"max_shift": 4}),
+        (walks(1400, 170), {"max_shift": 4}),
     ],
     ids=["noise", "weighted", "channels", "wide"],
 )
-def test_a_run_follows_the_definition_as_large_clusters_take_up_scatter_matrices(X, options):
+def test_a_run_follows_the_definition_where_clusters_keep_scatter_matrices(X, options):
     assert_runs_as_defined(X, starts_from(X, 2), max_iter=15, **options)
 
 
@@ -158,12 +158,12 @@ def test_a_result_belongs_to_its_centroids_however_the_fit_stopped(sbd_case, ini
     assert 1 <= result.n_iter <= max_iter
 
 
-def test_centroids_are_z_normalised_and_as_long_as_the_longest_series(sbd_case):
+def test_centroids_are_scaled_as_a_whole_and_as_long_as_the_longest_series(sbd_case):
     X, options = sbd_case
     centroids = sc.kshape_fd(X, 3, n_init=1, **options).centroids
     assert centroids.shape == (3, *max(np.shape(x) for x in X))
     for centroid in centroids:
-        expected = reference.z_normalize(centroid, options.get("shared_scale", False))
+        expected = reference.as_centroid(centroid, options.get("shared_scale", False))
         assert_close(centroid, expected.reshape(centroid.shape))
 
 
@@ -217,6 +217,62 @@ def test_an_integer_weight_counts_as_that_many_copies():
     assert_array_equal(np.repeat(weighted.labels, weights), repeated.labels)
     assert_close(weighted.centroids, repeated.centroids, atol=1e-6)
     assert weighted.inertia == pytest.approx(repeated.inertia)
+
+
+def household_days(n_exporters):
+    """Three kinds of day, with a second channel that is zero but for the first few series."""
+    hours, kinds = np.arange(24), np.arange(240) % 3
+    usage = np.exp(-(((hours - np.array([[6], [12], [18]])) / np.array([[1], [6], [2.5]])) ** 2))
+    X = np.zeros((240, 24, 2))
+    X[..., 0] = usage[kinds] + 0.03 * noise(240, 24)
+    X[:n_exporters, :, 1] = np.sin(np.pi * hours / 23) ** 4
+    return X, kinds
+
+
+@pytest.mark.parametrize("n_exporters", [1, 9])
+def test_a_channel_that_few_series_use_stays_small_in_fit_predict_init_and_load(
+    n_exporters, tmp_path
+):
+    X, kinds = household_days(n_exporters)
+    result = sc.kshape_fd(X, 3)
+    assert adjusted_rand_score(kinds, result.labels) == 1
+    assert result.distances[n_exporters:].max() < result.distances[:n_exporters].min()
+    result.save(tmp_path / "model.npz")
+    assert_close(sc.load(tmp_path / "model.npz").assign(X).distances, result.distances)
+    again = sc.kshape_fd(X, 3, init=result.centroids, max_iter=1)
+    assert_close(again.distances, result.distances, atol=1e-3)
+
+
+def test_a_series_of_weight_0_does_not_set_the_length():
+    X, long = walks(40, 30), noise(500)
+    options = {"sample_weight": [1] * 40 + [0]}
+    result = sc.kshape_fd([*X, long], 3, **options)
+    assert_close(result.centroids, sc.kshape_fd(X, 3).centroids, atol=1e-6)
+    assert_belongs_to_its_centres(result, [*X, long], **options)
+    assert_close(sc.shape_extraction([*X, long], **options), sc.shape_extraction(X))
+
+
+@pytest.mark.parametrize("shared_scale", [False, True])
+def test_a_channel_of_weight_0_is_left_out(shared_scale):
+    X = walks(60, 24, 3)
+    X[0, :, :2] = 1
+    for init in ("auto", X[1:4]):
+        result = sc.kshape_fd(X, 3, init=init, channel_weights=[2, 2, 0], shared_scale=shared_scale)
+        init = init if isinstance(init, str) else init[..., :2]
+        without = sc.kshape_fd(X[..., :2], 3, init=init, shared_scale=shared_scale)
+        assert_array_equal(result.labels, without.labels)
+        assert_array_equal(result.predict(X), result.labels)
+        assert_close(result.centroids[..., :2], without.centroids, atol=1e-6)
+        assert not result.centroids[..., 2].any()
+
+
+def test_a_channel_weight_of_root_2_counts_as_two_copies_of_the_channel():
+    X = walks(60, 24, 2)
+    twice = sc.kshape_fd(X[..., [0, 1, 1]], 3, init=X[:3][..., [0, 1, 1]])
+    weights = np.array([1, np.sqrt(2)])
+    result = sc.kshape_fd(X, 3, init=X[:3] * weights, channel_weights=weights)
+    assert_array_equal(result.labels, twice.labels)
+    assert_close(result.transform(X), twice.transform(X[..., [0, 1, 1]]), atol=1e-6)
 
 
 def test_one_cluster_aligns_its_members_to_their_common_shape():

@@ -10,6 +10,7 @@ import shapeclust as sc
 from conftest import (
     assert_close,
     assert_same_fit,
+    assigned_by_definition,
     centres_of,
     padded,
     planted,
@@ -99,7 +100,7 @@ def test_new_series_are_treated_with_the_options_of_the_fit(sbd_method, sbd_case
     new = list(X[20:])
     if not options.get("circular"):
         new += [new[0][:7], np.concatenate(new[:4])]
-    expected = reference.assign(new, centres_of(result), **options)
+    expected = assigned_by_definition(result, new, **options)
     assignment = result.assign(new)
     assert_array_equal(result.predict(new), expected.labels)
     assert_close(result.transform(new), expected.table)

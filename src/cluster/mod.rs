@@ -1,7 +1,6 @@
 //! The clustering methods, and what they share.
 
 pub(crate) mod barycenter;
-#[allow(dead_code, unused_imports)]
 pub(crate) mod centres;
 pub(crate) mod consensus;
 pub(crate) mod hierarchy;

@@ -6,6 +6,7 @@ pub(crate) mod matrix;
 pub(crate) mod memory;
 pub(crate) mod random;
 pub(crate) mod runtime;
+pub(crate) mod sampling;
 pub(crate) mod series;
 pub(crate) mod simd;
 pub(crate) mod ties;

@@ -4,11 +4,13 @@ use rand::seq::index;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::sampling::{Draw, Pick};
+
 /// What random numbers are for. Each purpose has a stream of its own.
 pub(crate) mod purpose {
     pub const SAMPLE: u64 = 0;
     pub const PARTITION: u64 = 1;
-    /// Each draw of k-means++ takes the next.
+    /// k-means++.
     pub const FIRST_DRAW: u64 = 2;
     pub const KERNELS: u64 = u64::MAX;
     pub const EIGENVECTORS: u64 = u64::MAX - 1;
@@ -51,18 +53,11 @@ pub(crate) fn random_subset(seed: u64, n: usize, count: usize) -> Vec<usize> {
 /// that it serves every restart and any restart can be replayed alone.
 pub(crate) fn priority_sample(weights: &[f64], size: usize) -> (Vec<usize>, Vec<f64>) {
     let counted = weights.iter().enumerate().filter(|&(_, &weight)| weight > 0.0);
-    let priority = |((index, weight), word): ((usize, &f64), u64)| {
-        (weight / (word as f64 + 1.0) * u64::MAX as f64, index)
-    };
-    let mut ranked: Vec<(f64, usize)> =
-        counted.zip(random_words(SAMPLE_SEED, purpose::SAMPLE, 0)).map(priority).collect();
-    let mut threshold = 0.0;
-    if size < ranked.len() {
-        threshold = ranked.select_nth_unstable_by(size, |a, b| b.0.total_cmp(&a.0)).1.0;
-        ranked.truncate(size);
-        ranked.sort_unstable_by_key(|&(_, index)| index);
+    let mut draw = Draw::of_all(size, SAMPLE_SEED);
+    for ((index, &weight), word) in counted.zip(random_words(draw.seed, purpose::SAMPLE, 0)) {
+        draw.offer(word, Pick { index, weight }, None);
     }
-    ranked.into_iter().map(|(_, index)| (index, weights[index].max(threshold))).unzip()
+    draw.picks()[0].iter().map(|pick| (pick.index, pick.weight)).unzip()
 }
 
 /// [`priority_sample`] of `n` things of equal weight.

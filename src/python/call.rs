@@ -11,7 +11,7 @@ use super::input::{Named, explain};
 use crate::core::memory::Margin;
 use crate::{Progress, Runtime};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
+pub const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const BAR_DELAY: Duration = Duration::from_secs(2);
 
 /// Below this rough number of nanoseconds, starting threads costs more than they save.

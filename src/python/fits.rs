@@ -9,14 +9,12 @@ use pyo3::types::PyDict;
 
 use super::arrays::{indices, positions, table};
 use super::call::{Control, cost};
-use super::input::{Input, Named, optional, slice_of};
+use super::input::{Input, optional, slice_of};
 use super::metric::cost_of_pairs;
 use crate::cluster::kernel_kmeans::PreparedKernelKmeans;
 use crate::cluster::kmedoids::PreparedKMedoids;
-use crate::cluster::kshape::PreparedKShape;
 use crate::{
-    Assignment, Init, KMeansConfig, KMedoidsConfig, KShapeConfig, KernelKmeansConfig, Metric,
-    Outcome, SbdOptions, Series,
+    Assignment, KMeansConfig, KMedoidsConfig, KernelKmeansConfig, Metric, Outcome, Series,
 };
 
 /// Keeps what a method's first fit prepares, for later fits of the same series and options that
@@ -44,68 +42,7 @@ impl Prepared {
     }
 }
 
-type Fields<'py> = Bound<'py, PyDict>;
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct KShapeParams<'py> {
-    n_clusters: usize,
-    seed: u64,
-    n_init: usize,
-    max_iter: usize,
-    tol: f64,
-    trim: f64,
-    init: Bound<'py, PyAny>,
-}
-
-impl KShapeParams<'_> {
-    /// Starting centroids, if there are any, are passed apart as series.
-    pub fn config<'a>(
-        &self,
-        centroids: &Option<Named<'a, '_>>,
-        sbd: SbdOptions,
-    ) -> PyResult<KShapeConfig<'a>> {
-        let Self { n_clusters, seed, n_init, max_iter, tol, trim, .. } = *self;
-        let init = match centroids {
-            Some(centroids) => Init::Centroids(centroids.series.clone()),
-            None if self.init.eq("k-means++")? => Init::KMeansPlusPlus,
-            None => Init::Random,
-        };
-        Ok(KShapeConfig {
-            n_init,
-            max_iter,
-            tol,
-            trim,
-            init,
-            sbd,
-            seed,
-            ..KShapeConfig::new(n_clusters)
-        })
-    }
-}
-
-#[pyfunction]
-pub fn kshape<'py>(
-    x: Input,
-    prepared: &Prepared,
-    params: Bound<'py, PyAny>,
-    init: Option<Input>,
-    sample_weight: Option<PyReadonlyArray1<f64>>,
-    control: Control,
-) -> PyResult<Fields<'py>> {
-    let (py, input, init) = (params.py(), x.named("X")?, optional(&init, "init")?);
-    let config = params.extract::<KShapeParams>()?.config(&init, params.extract()?)?;
-    let config = KShapeConfig { sample_weight: slice_of(&sample_weight)?, ..config };
-    let x = &input.series;
-    let cost = 4.0 * config.n_init as f64 * config.n_clusters as f64 * cost::centroid(x);
-    let result = control.run(py, cost, &[Some(&input), init.as_ref()], || {
-        config.restarts(x.count())?;
-        prepared.or_prepare(|| PreparedKShape::new(x, &config))?.fit(&config)
-    })?;
-    let fields = assignment_fields(py, result.outcome, result.assignment)?;
-    fields.set_item("centroids", samples(result.model.centres()).into_pyarray(py))?;
-    Ok(fields)
-}
+pub type Fields<'py> = Bound<'py, PyDict>;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -255,7 +192,11 @@ pub fn outcome_fields(py: Python<'_>, outcome: Outcome) -> PyResult<Fields<'_>> 
     Ok(fields)
 }
 
-fn assignment_fields(py: Python<'_>, outcome: Outcome, found: Assignment) -> PyResult<Fields<'_>> {
+pub fn assignment_fields(
+    py: Python<'_>,
+    outcome: Outcome,
+    found: Assignment,
+) -> PyResult<Fields<'_>> {
     let fields = outcome_fields(py, outcome)?;
     fields.set_item("labels", found.labels.into_pyarray(py))?;
     fields.set_item("distances", found.distances.into_pyarray(py))?;

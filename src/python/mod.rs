@@ -8,6 +8,7 @@ mod elastic;
 mod exit;
 mod fits;
 mod input;
+mod kshape;
 mod metric;
 mod model;
 mod remote;
@@ -24,7 +25,9 @@ mod _core {
     #[pymodule_export]
     use super::elastic::{barycenter, dtw_path, quick_distance};
     #[pymodule_export]
-    use super::fits::{Prepared, kernel_kmeans, kmeans, kmedoids, kshape};
+    use super::fits::{Prepared, kernel_kmeans, kmeans, kmedoids};
+    #[pymodule_export]
+    use super::kshape::kshape;
     #[pymodule_export]
     use super::model::Model;
     #[pymodule_export]

@@ -1,7 +1,7 @@
 //! k-Shape on blocks in other processes. The loop and the passes are those of a local fit; Python
 //! only carries their messages.
 
-use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
@@ -10,27 +10,27 @@ use pyo3::types::{PyBytes, PyDict};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::call::Watch;
+use super::call::{POLL_INTERVAL, Watch};
 use super::exit::attach_unless_exiting;
-use super::fits::{KShapeParams, outcome_fields, samples};
+use super::fits::{outcome_fields, samples};
 use super::input::{Input, explain, optional, slice_of};
+use super::kshape::KShapeParams;
 use crate::cluster::kshape::distant::{Distant, Transport};
 use crate::cluster::kshape::fit::Fit;
 use crate::cluster::kshape::merge::Merge;
 use crate::cluster::kshape::pass::{Pass, Shards, State};
 use crate::cluster::kshape::settings::Settings;
 use crate::cluster::kshape::shard::{self, DataShape};
-use crate::cluster::kshape::{assign, init, members, recentre, sign, summary, trim};
-use crate::core::runtime::lock;
+use crate::cluster::kshape::{assign, distant, init, members, recentre, sign, summary, trim};
 use crate::core::weights::{Weights, check_some_weight};
-use crate::{Error, Runtime, SbdOptions};
+use crate::{Error, Runtime, Sbd};
 
 /// Evaluates `$body` with `$pass` as the type of the pass that is called `$name`.
 macro_rules! with_pass {
     ($name:expr, $pass:ident => $body:expr) => {
         with_pass!($name, $pass => $body;
             assign::Assign, sign::Score, members::Gather, members::Multiply,
-            init::Approach, init::Draw, init::Farthest, init::Partition,
+            init::Farthest, init::Offer, distant::Fetch,
             trim::CountKeys, recentre::Overhangs, summary::Recount)
     };
     ($name:expr, $pass:ident => $body:expr; $($kind:ty),+) => {
@@ -60,14 +60,15 @@ impl Shard {
         py: Python,
         x: Input,
         sample_weight: Option<PyReadonlyArray1<f64>>,
-        options: SbdOptions,
+        options: Bound<PyAny>,
         frame: Option<usize>,
     ) -> PyResult<Self> {
         let input = x.named("X")?;
         let x = &input.series;
         let weights = Weights::of_part(slice_of(&sample_weight)?, x.count())?;
+        let metric = Sbd::new(options.extract()?, options.get_item("channel_weights")?.extract()?);
         let shard = py.detach(|| {
-            Runtime::sequential().install(|| shard::Shard::new(x, weights, options, frame))
+            Runtime::sequential().install(|| shard::Shard::new(x, weights, &metric, frame))
         });
         let shard = shard.map_err(|error| explain(error, &[Some(&input)]))?;
         Ok(Self { shard, has_weight: weights.any_positive() })
@@ -159,38 +160,71 @@ fn other_version() -> PyErr {
     )
 }
 
-/// The blocks behind a Python object with `restart()` and `exchange(message) -> replies`.
-struct Remote<'a, 'b> {
-    blocks: &'a Py<PyAny>,
-    watch: &'a Mutex<Watch<'b>>,
-    /// The Python exception that ended the fit.
-    failure: &'a Mutex<Option<PyErr>>,
+/// A pass for every block, or `None` to reset them.
+type Request = Option<Vec<u8>>;
+
+/// The fit's end of the line to the thread that called it, which talks to Dask.
+struct Remote {
+    requests: Sender<Request>,
+    replies: Receiver<Vec<u8>>,
 }
 
-impl Remote<'_, '_> {
-    fn call<T>(&self, call: impl FnOnce(&Bound<PyAny>) -> PyResult<T>) -> crate::Result<T> {
-        let result = attach_unless_exiting(|py| {
-            lock(self.watch).poll(py).and_then(|()| call(self.blocks.bind(py)))
-        });
-        result.ok_or(Error::Cancelled)?.map_err(|error| {
-            *lock(self.failure) = Some(error);
-            Error::Cancelled
-        })
+impl Remote {
+    fn ask(&self, request: Request) -> crate::Result<Vec<u8>> {
+        self.requests.send(request).map_err(|_| Error::Cancelled)?;
+        self.replies.recv().map_err(|_| Error::Cancelled)
     }
 }
 
-impl Transport for Remote<'_, '_> {
+impl Transport for Remote {
     fn reset(&mut self) -> crate::Result<()> {
-        self.call(|blocks| blocks.call_method0("restart").map(drop))
+        self.ask(None).map(drop)
     }
 }
 
-impl Shards for Remote<'_, '_> {
+impl Shards for Remote {
     fn run<P: Pass>(&mut self, pass: &P) -> crate::Result<P::Sum> {
-        self.call(|blocks| {
-            total::<P>(&blocks.call_method1("exchange", (encode(&(P::NAME, encode(pass)?))?,))?)
-        })
+        let message = encode(pass).and_then(|pass| encode(&(P::NAME, pass)));
+        let sum = self.ask(Some(message.expect("a pass is plain data")))?;
+        Ok(decode(&sum).expect("this process encoded it"))
     }
+}
+
+/// Runs `fit` on the runtime's threads. Meanwhile this one watches for Ctrl-C, and carries the
+/// requests to `blocks`, a Python object with `restart()` and `exchange(message) -> replies`.
+fn serve<T: Send>(
+    blocks: &Py<PyAny>,
+    runtime: &Runtime,
+    watch: &mut Watch,
+    fit: impl FnOnce(Remote) -> crate::Result<T> + Send,
+) -> PyResult<T> {
+    let answer = |py: Python, request: Request| match request {
+        None => blocks.call_method0(py, "restart").map(|_| Vec::new()),
+        Some(message) => {
+            Shard::merge(&message, &blocks.bind(py).call_method1("exchange", (&message[..],))?)
+        }
+    };
+    std::thread::scope(|scope| {
+        let ((requests, asked), (answers, replies)) = (channel(), channel());
+        let worker = std::thread::Builder::new()
+            .spawn_scoped(scope, || runtime.install(|| fit(Remote { requests, replies })))?;
+        loop {
+            let request = asked.recv_timeout(POLL_INTERVAL);
+            if request == Err(RecvTimeoutError::Disconnected) {
+                return Ok(worker
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            }
+            let reply = attach_unless_exiting(|py| {
+                watch.poll(py)?;
+                request.ok().map(|request| answer(py, request)).transpose()
+            });
+            let reply = reply.unwrap_or_else(|| Err(Error::Cancelled.into()));
+            if let Some(reply) = reply.inspect_err(|_| runtime.cancel())? {
+                answers.send(reply).ok();
+            }
+        }
+    })
 }
 
 /// What Python has learnt of all the blocks.
@@ -220,22 +254,17 @@ pub fn kshape_remote<'py>(
     let data_shape = DataShape { n_counted, centroid_length: frame, channels, equal_lengths };
     let settings = Settings::new(&config, data_shape)?;
 
-    let (runtime, blocks) = (Runtime::sequential(), blocks.unbind());
-    let (watch, failure) = (Mutex::new(Watch::new(&runtime, progress)), Mutex::new(None));
+    let (runtime, blocks) = (Runtime::new(None)?, blocks.unbind());
+    let mut watch = Watch::new(&runtime, progress);
     let best = py.detach(|| {
-        runtime.install(|| {
-            restarts.best(false, |seed, convergence| {
-                let (blocks, watch, failure) = (&blocks, &watch, &failure);
-                let executor = Distant::new(Remote { blocks, watch, failure }, data_shape)?;
-                let Fit { centroids, summary, .. } =
-                    Fit::run(executor, &settings, seed, convergence)?;
-                Ok(((centroids.values, summary.clusters), summary.inertia))
-            })
+        serve(&blocks, &runtime, &mut watch, |remote| {
+            let executor = Distant::new(remote, data_shape, config.metric())?;
+            let (fit, outcome) = Fit::best(executor, &settings, &config, &restarts)?;
+            Ok((fit.centroids.values, fit.summary.clusters, outcome))
         })
     });
-    lock(&watch).finish(py, best.is_ok())?;
-    let ((centroids, clusters), outcome) =
-        best.map_err(|error| lock(&failure).take().unwrap_or(error.into()))?;
+    watch.finish(py, best.is_ok())?;
+    let (centroids, clusters, outcome) = best?;
 
     let fields = outcome_fields(py, outcome)?;
     fields.set_item("centroids", samples(&settings.finish(centroids)?).into_pyarray(py))?;

@@ -41,9 +41,9 @@ def kshape_fd(
     *,
     n_init: int = 10,
     max_iter: int = 100,
-    tol: float = 1e-6,
+    tol: float = 1e-4,
     seed: int = 0,
-    init: Any = "random",
+    init: Any = "auto",
     trim: float = 0.0,
     max_shift: int | None = None,
     circular: bool = False,
@@ -55,8 +55,8 @@ def kshape_fd(
 ) -> KShapeResult:
     """Cluster all the series of a Dask array as `shapeclust.kshape_fd` would, with its options.
 
-    The series stay on the workers, which need the same version of shapeclust, as the scheduler
-    does. If they do not fit in the workers' memory, every pass reads them again.
+    Only small samples of the series come to the client. The workers and the scheduler need the same
+    version of shapeclust. If the series do not fit in the workers' memory, every pass reads them.
 
     Args:
         X: An `(n, length)` or `(n, length, channels)` Dask array, chunked in any way. Trailing NaN

@@ -52,8 +52,6 @@ class Block(ABC):
     def survey(self) -> BlockSurvey:
         series = self._series()
         shard = self._shard(series)
-        # A series of no weight does not count, but centroids must still be long enough for it.
-        has_shape = shard.n_counted or _core.Shard(series, None, self.options, None).n_counted
         return BlockSurvey(
             first=self.first,
             n_series=len(series),
@@ -61,7 +59,7 @@ class Block(ABC):
             has_weight=shard.has_weight,
             shortest=int(series.lengths.min()),
             longest=series.longest,
-            longest_shape=shard.frame if has_shape else 0,
+            longest_shape=shard.frame if shard.n_counted else 0,
         )
 
     def settled(self, frame: int, first_rank: int) -> Self:

@@ -44,6 +44,7 @@ class RemoteBlocks:
         self._queues = [blocks for _, blocks in plan.queues]
         X = in_row_blocks(X, plan.sizes)
         options = sbd_options(params["max_shift"], params["circular"], params["shared_scale"])
+        options["channel_weights"] = params["channel_weights"]
         firsts = [0, *accumulate(plan.sizes)]
         parts = self._parts_of(weights, plan.sizes)
         recipes = recipes_of_rows(X) if plan.streams else None

@@ -15,7 +15,7 @@ class BlockSurvey(NamedTuple):
     shortest: int
     longest: int
     longest_shape: int
-    """The length of the longest series that is not constant, or 0."""
+    """The length of the longest series that counts, or 0."""
 
 
 class Survey(NamedTuple):

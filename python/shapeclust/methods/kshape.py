@@ -33,7 +33,8 @@ class KShapeResult(PartitionResult):
     """The result of `kshape_fd`.
 
     Attributes:
-        centroids: The z-normalised shapes: `(k, length)`, or `(k, length, channels)`.
+        centroids: `(k, length)`, or `(k, length, channels)`. Each channel has mean 0, and each
+            centroid as a whole has deviation 1.
         shifts: The delay that lines each series up with its centroid.
 
     >>> result = sc.kshape_fd([[0, 0, 2, 2], [5, 5, 9, 9]], 1)
@@ -71,7 +72,7 @@ class KShapeResult(PartitionResult):
         yield "shifts", rules.bounded("int64", [fit.n])
 
 
-_STARTS = ("random", "k-means++")
+_STARTS = ("auto", "random", "k-means++")
 
 
 class KShape(Method[KShapeResult]):
@@ -115,7 +116,7 @@ def read_init(init: Any, layout: Layout) -> tuple[Any, SeriesSet | None]:
         return centroids.to_numpy(), centroids
     if init not in _STARTS:
         raise ValueError(
-            f'init: must be "random", "k-means++" or starting centroids, got {init!r}.'
+            f'init: must be "auto", "random", "k-means++" or starting centroids, got {init!r}.'
         )
     return str(init), None
 
@@ -126,9 +127,9 @@ def kshape_fd(
     *,
     n_init: int = 10,
     max_iter: int = 100,
-    tol: float = 1e-6,
+    tol: float = 1e-4,
     seed: int = 0,
-    init: Any = "random",
+    init: Any = "auto",
     trim: float = 0.0,
     max_shift: int | None = None,
     circular: bool = False,
@@ -143,13 +144,15 @@ def kshape_fd(
     Args:
         X: The series: anything that `as_series` reads. Constant ones get the label -1.
         n_clusters: From 1 to the number of series.
-        n_init: Restarts; the one of least inertia wins.
-        max_iter: The most iterations of one restart.
+        n_init: Restarts; the one of least inertia wins. On a large set they are compared on
+            samples, and only the winner meets all the series.
+        max_iter: The most iterations of one restart, on each sample and on all the series.
         tol: A restart stops when its inertia moves by a smaller share than this.
         seed: Restart `r` is seeded with `seed + r`. Nearby seeds therefore share restarts: space
             seeds by `n_init` for independent fits.
-        init: `"random"` (a random partition), `"k-means++"` (better for many clusters), or starting
-            centroids. Those run once, and cluster `j` continues `init[j]`.
+        init: Where restarts begin: `"random"` (a random partition), `"k-means++"`, or `"auto"`,
+            which tries both. Each is then repaired by splitting and merging clusters. Or starting
+            centroids: those run once, unrepaired, and cluster `j` continues `init[j]`.
         trim: The share of series, the farthest, left out of centroids and inertia. They are
             still labelled.
         max_shift: The largest shift tried, in samples. Without it a morning peak matches an

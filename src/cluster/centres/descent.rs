@@ -68,6 +68,17 @@ impl Descent {
         Ok(())
     }
 
+    /// The last iterations of a fit, which are exact. There is at least one if the others were not.
+    pub fn finish(&mut self, run: &mut impl Run, tol: f64, max_iter: usize) -> Result<()> {
+        // Close enough that one exact iteration usually ends the fit.
+        self.settle(run, 2.0 * tol)?;
+        self.max_iter = max_iter;
+        if run.sharpen() {
+            (self.is_finished, self.change) = (false, f64::INFINITY);
+        }
+        self.settle(run, tol)
+    }
+
     pub fn can_go_on(&self) -> bool {
         self.n_iter < self.max_iter
     }
@@ -91,6 +102,7 @@ pub(crate) fn resume(
 ) -> Result<Outcome> {
     runtime::begin("iterations", restarts.max_iter);
     let mut descent = Descent::new(restarts.max_iter);
+    run.sharpen();
     if has_centres {
         descent.begin_at_centres(run)?;
     } else {

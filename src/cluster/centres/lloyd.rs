@@ -1,11 +1,11 @@
 //! Lloyd's algorithm, for any method that can average a cluster's members.
 
-use super::draw::{Draw, Pick};
 use super::method::{Method, Run, Score};
 use crate::cluster::partition::fingerprint;
 use crate::core::error::Result;
-use crate::core::random::RandomPartition;
+use crate::core::random::{RandomPartition, purpose, random_words};
 use crate::core::runtime;
+use crate::core::sampling::{Draw, Pick};
 
 /// The two steps of Lloyd's algorithm.
 pub(crate) trait LloydSteps: Method {
@@ -96,13 +96,19 @@ impl<M: LloydSteps> Run for Lloyd<'_, M> {
                 method.average(members, centres.get(cluster))
             }
         })?;
-        if self.centres.is_empty() {
-            // A cluster that starts empty copies the one before it, and loses every tie to that one.
-            let mut last = averages.iter().flatten().next().cloned();
-            for average in &mut averages {
-                last = average.take().or(last);
-                average.clone_from(&last);
-            }
+        if self.centres.is_empty() && members.iter().any(Vec::is_empty) {
+            // A cluster that starts empty takes the series farthest from the other centres.
+            let others: Vec<_> = averages.iter().flatten().cloned().collect();
+            method.assign(
+                &others,
+                &vec![true; others.len()],
+                &mut vec![0; self.costs.len()],
+                &mut self.costs,
+            )?;
+            let spare = self.farthest()?.unwrap_or_else(|| others[0].clone());
+            averages
+                .iter_mut()
+                .for_each(|average| _ = average.get_or_insert_with(|| spare.clone()));
         }
         self.place(
             averages
@@ -135,8 +141,10 @@ impl<M: LloydSteps> Run for Lloyd<'_, M> {
     }
 
     fn offer(&mut self, mut draw: Draw) -> Result<Draw> {
-        for (rank, (index, weight)) in self.counted().enumerate() {
-            draw.offer(rank, Pick { index, weight }, Some((self.labels[index], self.costs[index])));
+        for ((index, weight), word) in
+            self.counted().zip(random_words(draw.seed, purpose::SAMPLE, 0))
+        {
+            draw.offer(word, Pick { index, weight }, Some((self.labels[index], self.costs[index])));
         }
         Ok(draw)
     }

@@ -3,8 +3,8 @@
 //! A series' *cost* is its term in the inertia, before its weight: an SBD, or a squared distance.
 //! Costs are finite and never negative, and may have any scale.
 
-use super::draw::{Draw, Pick};
 use crate::core::error::Result;
+use crate::core::sampling::{Draw, Pick};
 
 /// Some weighted series in this process, and how a method compares them with centres.
 pub(crate) trait Method: Send + Sync + Sized {
@@ -25,8 +25,8 @@ pub(crate) trait Method: Send + Sync + Sized {
     fn run(&self, n_clusters: usize) -> Result<impl Run<Method = Self>>;
 
     /// Centres near this one that iterating cannot reach, for a repair to try.
-    fn variants(&self, _centre: &Self::Centre) -> Result<Vec<Self::Centre>> {
-        Ok(Vec::new())
+    fn variants(&self, _centre: &Self::Centre) -> Vec<Self::Centre> {
+        Vec::new()
     }
 
     /// Whether runs are small enough for each thread to hold one.
@@ -54,6 +54,11 @@ pub(crate) trait Run {
 
     /// Fits each centre to its members, and assigns the series.
     fn iterate(&mut self) -> Result<()>;
+
+    /// Until this is called, iterations may fit the centres only roughly. Says whether they did.
+    fn sharpen(&mut self) -> bool {
+        false
+    }
 
     fn centres(&self) -> Vec<Centre<Self>>;
 

@@ -9,17 +9,14 @@
 //! - [`race`]: restarts on a small sample, of which only the winner meets all the series.
 
 mod descent;
-mod draw;
-#[allow(dead_code)]
 mod lloyd;
 mod method;
 mod race;
 mod repair;
 mod starts;
 
+pub(crate) use crate::core::sampling::Pick;
 pub(crate) use descent::resume;
-pub(crate) use draw::{Draw, Pick};
-#[allow(unused_imports)]
 pub(crate) use lloyd::{Lloyd, LloydSteps};
 pub(crate) use method::{Method, Run, Score};
 pub(crate) use race::search;

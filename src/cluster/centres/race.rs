@@ -2,84 +2,92 @@
 //!
 //! Every restart would grow through the same samples, each time from the centres that it reached on
 //! the last. The race only stops the losers, so the winner's seed alone gives the same result.
+//!
+//! The constants were chosen on 76 UCR sets, and on generated problems with up to 100 clusters.
 
 use super::descent::Descent;
-use super::draw::Draw;
-use super::method::{Method, Run};
+use super::method::{Centre, Method, Run};
 use super::repair::settle_and_repair;
-use super::starts::{Start, first_least};
+use super::starts::{Start, far_apart, first_least};
 use crate::cluster::restarts::{Outcome, Restarts};
 use crate::core::error::Result;
+use crate::core::random::SAMPLE_SEED;
 use crate::core::runtime;
+use crate::core::sampling::Draw;
 
-/// The first sample has this many series, or this many for each cluster if that is more.
+/// The first sample has this many series, or this many for each cluster if that is more. Half as
+/// many saved no time, and twice as many took 1.6 times as long for the same inertia.
 const FIRST_SAMPLE: usize = 512;
 const EACH_CLUSTER: usize = 32;
 
-/// Enough to compare restarts on a sample, and to look for repairs.
+/// Each sample is this many times the last, and takes on one entrant in [`THINNING`].
+const GROWTH: usize = 4;
+const THINNING: usize = 3;
+
+/// Enough to compare restarts on a sample, and to look for repairs. 3e-3 saved no time.
 const ROUGH_TOL: f64 = 1e-3;
 
-/// Each sample is this many times the last.
-const GROWTH: usize = 4;
+/// Restarts whose inertias are within this share have most likely found the same clusters, and
+/// only the best of them goes on.
+const SAME_OPTIMUM: f64 = 3e-3;
 
-/// Bounds the memory of the centres that are kept, however many restarts there are.
+/// The share of the inertia that k-means++ must save to replace a random start. It often saves a
+/// little by spending centres on outliers, which makes the labels worse.
+const CLEAR_SAVING: f64 = 0.05;
+
+/// These bound the memory of the centres that are kept, however many restarts there are.
 const MOST_SURVIVORS: usize = 8;
 const MOST_SIDE_BY_SIDE: usize = 16;
 
-/// A restart, and where it has got to.
+/// A restart that has been through a sample.
 struct Entrant<C> {
-    restart: usize,
-    centres: Option<Vec<C>>,
+    centres: Vec<C>,
+    outcome: Outcome,
 }
 
 /// Leaves `whole`, a run that has no centres yet, with the best centres found.
 pub(crate) fn search<R: Run>(whole: &mut R, start: Start, restarts: &Restarts) -> Result<Outcome> {
     let (n, n_clusters) = (whole.n_counted(), whole.n_clusters());
     let sizes = sample_sizes(n, n_clusters, whole.largest_subset());
-    let mut leaders = Vec::new();
+    let (mut leaders, mut n_entrants) = (Vec::new(), restarts.n_init);
     for (round, &size) in sizes.iter().enumerate() {
-        let picks = whole.offer(Draw::of_all(size))?.picks();
+        let picks = whole.offer(Draw::of_all(size, SAMPLE_SEED))?.picks();
         let sample = whole.with_subsets(&picks, |_, sample| Ok(sample))?.remove(0);
-        let heat = Heat { start, restarts, n_clusters, is_final: size == n };
-        let n_entrants = if round == 0 { restarts.n_init } else { leaders.len() };
-        let n_survivors =
-            if round + 1 == sizes.len() { 1 } else { (n_entrants / 3).clamp(1, MOST_SURVIVORS) };
-        runtime::begin("iterations", n_entrants.saturating_mul(restarts.max_iter));
+        let heat = Heat { restarts, n_clusters, is_final: size == n };
+        let n_survivors = if round + 1 == sizes.len() { 1 } else { MOST_SURVIVORS };
+        if leaders.len() > n_entrants {
+            // Judged by series that they were not fitted to, since a small sample flatters some.
+            leaders =
+                heat.best(&sample, leaders, n_entrants, |entrant| heat.measure(&sample, entrant))?;
+        }
+        let n_runs = if round == 0 { n_entrants } else { leaders.len() };
+        runtime::begin("iterations", n_runs.saturating_mul(restarts.max_iter));
         leaders = match round {
-            0 => heat.race(
-                &sample,
-                (0..n_entrants).map(|restart| Entrant { restart, centres: None }),
-                n_survivors,
-            )?,
-            _ => heat.race(&sample, leaders.into_iter().map(Entrant::from), n_survivors)?,
+            0 => heat.best(&sample, 0..n_runs, n_survivors, |restart| {
+                heat.begin(&sample, start, restart)
+            })?,
+            _ => {
+                heat.best(&sample, leaders, n_survivors, |entrant| heat.go_on(&sample, entrant))?
+            }
         };
+        n_entrants = (n_entrants / THINNING).max(1);
     }
-    let (centres, outcome) = leaders.remove(0);
-    whole.place(centres.into_iter().enumerate().collect())?;
+    let winner = leaders.remove(0);
     if sizes.last() == Some(&n) {
-        return Ok(Outcome { inertia: whole.score().inertia, ..outcome });
+        whole.place(winner.centres.into_iter().enumerate().collect())?;
+        return Ok(Outcome { inertia: whole.score().inertia, ..winner.outcome });
     }
     runtime::begin("iterations", restarts.max_iter);
-    let mut descent = Descent::new(restarts.max_iter);
-    descent.begin_at_centres(whole)?;
-    Heat { start, restarts, n_clusters, is_final: true }.improve(
-        whole,
-        descent,
-        outcome.best_restart,
-    )
+    let (heat, restart) =
+        (Heat { restarts, n_clusters, is_final: true }, winner.outcome.best_restart);
+    let descent = heat.improve_from(whole, winner.centres, restart)?;
+    heat.conclude(whole, descent, restart)
 }
 
-impl<C> From<(Vec<C>, Outcome)> for Entrant<C> {
-    fn from((centres, outcome): (Vec<C>, Outcome)) -> Self {
-        Self { restart: outcome.best_restart, centres: Some(centres) }
-    }
-}
-
-/// A sample of over half the series would save little. In the first two heats, which decide the
-/// winner, it is all of them; later it is left out.
+/// A sample of over half the series would save little, so there is none. The restarts are compared
+/// on two sets, though, and if need be the second is all the series.
 fn sample_sizes(n: usize, n_clusters: usize, largest: usize) -> Vec<usize> {
-    let mut size = FIRST_SAMPLE.max(EACH_CLUSTER * n_clusters);
-    let mut sizes = Vec::new();
+    let (mut sizes, mut size) = (Vec::new(), FIRST_SAMPLE.max(EACH_CLUSTER * n_clusters));
     while size <= n / 2 && (sizes.is_empty() || size <= largest) {
         sizes.push(size);
         size *= GROWTH;
@@ -92,7 +100,6 @@ fn sample_sizes(n: usize, n_clusters: usize, largest: usize) -> Vec<usize> {
 
 /// The restarts on one sample.
 struct Heat<'a> {
-    start: Start,
     restarts: &'a Restarts,
     n_clusters: usize,
     /// Whether the sample is all the series.
@@ -100,50 +107,117 @@ struct Heat<'a> {
 }
 
 impl Heat<'_> {
-    /// The centres and outcomes of the best entrants, in the order of their restarts.
-    fn race<M: Method>(
+    /// Runs each item, and keeps at most `count` of least inertia, in the order of their restarts.
+    fn best<M: Method, T: Send>(
         &self,
         sample: &M,
-        mut entrants: impl Iterator<Item = Entrant<M::Centre>>,
-        n_survivors: usize,
-    ) -> Result<Vec<(Vec<M::Centre>, Outcome)>> {
+        items: impl IntoIterator<Item = T>,
+        count: usize,
+        run: impl Fn(T) -> Result<Entrant<M::Centre>> + Sync,
+    ) -> Result<Vec<Entrant<M::Centre>>> {
         let at_once = if sample.runs_side_by_side(self.n_clusters) { MOST_SIDE_BY_SIDE } else { 1 };
-        let mut leaders = Vec::new();
-        loop {
-            let mut others =
-                runtime::map(entrants.by_ref().take(at_once), |entrant| self.run(sample, entrant))?;
-            if others.is_empty() {
-                return Ok(leaders);
+        let (mut items, mut leaders) = (items.into_iter().peekable(), Vec::new());
+        while items.peek().is_some() {
+            let mut others = std::mem::take(&mut leaders);
+            others.extend(runtime::map(items.by_ref().take(at_once), &run)?);
+            while leaders.len() < count && !others.is_empty() {
+                let inertias: Vec<f64> = others.iter().map(|other| other.outcome.inertia).collect();
+                let best = others.remove(first_least(&inertias));
+                others.retain(|other| {
+                    other.outcome.inertia > (1.0 + SAME_OPTIMUM) * best.outcome.inertia
+                });
+                leaders.push(best);
             }
-            others.splice(0..0, leaders.drain(..));
-            while leaders.len() < n_survivors && !others.is_empty() {
-                let inertias: Vec<f64> = others.iter().map(|other| other.1.inertia).collect();
-                leaders.push(others.remove(first_least(&inertias)));
-            }
-            leaders.sort_by_key(|leader| leader.1.best_restart);
+            leaders.sort_by_key(|leader| leader.outcome.best_restart);
         }
+        Ok(leaders)
     }
 
-    fn run<M: Method>(
+    /// Starts a restart.
+    fn begin<M: Method>(
+        &self,
+        sample: &M,
+        start: Start,
+        restart: usize,
+    ) -> Result<Entrant<M::Centre>> {
+        let (seed, mut run) = (self.seed(restart), sample.run(self.n_clusters)?);
+        let from_far_apart = |run: &mut _| {
+            self.improve_from(run, far_apart(sample, self.n_clusters, seed)?, restart)
+        };
+        let mut descent = match start {
+            Start::KMeansPlusPlus => from_far_apart(&mut run)?,
+            Start::Auto | Start::Random => {
+                let mut descent = self.descent();
+                run.partition(seed)?;
+                descent.begin_at_labels(&run);
+                self.improve(&mut run, descent, restart)?
+            }
+        };
+        if start.tries_both(seed) && descent.n_iter > 0 {
+            let mut other = sample.run(self.n_clusters)?;
+            let other_descent = runtime::unwatched(|| from_far_apart(&mut other))?;
+            if other.score().inertia < (1.0 - CLEAR_SAVING) * run.score().inertia {
+                (run, descent) = (other, other_descent);
+            }
+        }
+        let outcome = self.conclude(&mut run, descent, restart)?;
+        Ok(Entrant { centres: run.centres(), outcome })
+    }
+
+    /// Continues a restart from a smaller sample.
+    fn go_on<M: Method>(
         &self,
         sample: &M,
         entrant: Entrant<M::Centre>,
-    ) -> Result<(Vec<M::Centre>, Outcome)> {
-        let (mut run, mut descent) =
-            (sample.run(self.n_clusters)?, Descent::new(self.restarts.max_iter));
-        match entrant.centres {
-            None => self.start.begin(sample, &mut run, self.seed(entrant.restart), &mut descent)?,
-            Some(centres) => descent.begin_at(&mut run, centres)?,
-        }
-        let outcome = self.improve(&mut run, descent, entrant.restart)?;
-        Ok((run.centres(), outcome))
+    ) -> Result<Entrant<M::Centre>> {
+        let (restart, mut run) = (entrant.outcome.best_restart, sample.run(self.n_clusters)?);
+        let descent = self.improve_from(&mut run, entrant.centres, restart)?;
+        let outcome = self.conclude(&mut run, descent, restart)?;
+        Ok(Entrant { centres: run.centres(), outcome })
     }
 
-    fn improve(&self, run: &mut impl Run, mut descent: Descent, restart: usize) -> Result<Outcome> {
+    /// The entrant, with the inertia of its centres on this sample.
+    fn measure<M: Method>(
+        &self,
+        sample: &M,
+        mut entrant: Entrant<M::Centre>,
+    ) -> Result<Entrant<M::Centre>> {
+        let mut run = sample.run(self.n_clusters)?;
+        run.place(entrant.centres.iter().cloned().enumerate().collect())?;
+        entrant.outcome.inertia = run.score().inertia;
+        Ok(entrant)
+    }
+
+    /// Keeps one iteration back for the end of a fit.
+    fn descent(&self) -> Descent {
+        Descent::new(self.restarts.max_iter - usize::from(self.is_final))
+    }
+
+    fn improve_from<R: Run>(
+        &self,
+        run: &mut R,
+        centres: Vec<Centre<R>>,
+        restart: usize,
+    ) -> Result<Descent> {
+        let mut descent = self.descent();
+        descent.begin_at(run, centres)?;
+        self.improve(run, descent, restart)
+    }
+
+    fn improve(&self, run: &mut impl Run, mut descent: Descent, restart: usize) -> Result<Descent> {
+        settle_and_repair(run, &mut descent, self.restarts.tol.max(ROUGH_TOL), self.seed(restart))?;
+        Ok(descent)
+    }
+
+    fn conclude(
+        &self,
+        run: &mut impl Run,
+        mut descent: Descent,
+        restart: usize,
+    ) -> Result<Outcome> {
         let Restarts { tol, max_iter, .. } = *self.restarts;
-        settle_and_repair(run, &mut descent, tol.max(ROUGH_TOL), self.seed(restart))?;
         if self.is_final {
-            descent.settle(run, tol)?;
+            descent.finish(run, tol, max_iter)?;
         }
         runtime::advance(max_iter - descent.n_iter);
         Ok(descent.outcome(run, tol, restart))

@@ -5,19 +5,30 @@
 //! what each would *lose* without its own, both on a few members, and moves centres accordingly.
 
 use super::descent::Descent;
-use super::draw::Draw;
 use super::method::{Centre, Method, Run};
 use super::starts::{first_least, kmeans_plus_plus};
 use crate::core::error::Result;
 use crate::core::runtime;
+use crate::core::sampling::Draw;
 
-/// The members that stand for a cluster.
+/// The members that stand for a cluster. A review then costs about as much as a few iterations on
+/// the first sample.
 const N_MEMBERS: usize = 32;
-/// A centre moves if the gain is this many times the loss.
+
+/// A centre moves if the gain is this many times the loss. A lower ratio also trades small true
+/// clusters for halves of large ones, which is a lower inertia and a worse answer. At 3, the mean
+/// adjusted Rand index of 76 UCR sets was the same as without repair.
 const LEAST_RATIO: f64 = 3.0;
+
+/// A split that saves this share of its cluster's inertia parts two shapes, and does not just halve
+/// one. Its gain need only exceed the loss.
+const CLEAR_SPLIT: f64 = 0.4;
+
+/// The far members that a split chooses its start from, and its iterations. One saved no time.
 const SPLIT_TRIALS: usize = 4;
 const SPLIT_ITERATIONS: usize = 2;
-/// The share of a cluster's inertia that a variant must save.
+
+/// The share of a cluster's inertia that a variant must save, so that noise does not pass for it.
 const LEAST_SAVING: f64 = 0.05;
 
 /// Iterates and repairs in turn, for as long as a repair lowers the inertia.
@@ -51,30 +62,55 @@ pub(super) fn settle_and_repair(
 
 /// What a few members of a cluster say of its centre. The sums are estimates for all its members.
 struct Review<C> {
+    inertia: f64,
     /// What the inertia would rise by if each member went to its second nearest centre.
     loss: f64,
     /// Those centres.
     heirs: Vec<usize>,
-    /// Two centres in place of the one, and what the inertia would then fall by.
-    split: Vec<C>,
-    gain: f64,
     /// A [variant](Method::variants) that is clearly better than the centre.
     variant: Option<C>,
+}
+
+/// Two centres in place of a cluster's one, and what the inertia would then fall by.
+struct Split<C> {
+    cluster: usize,
+    centres: Vec<C>,
+    gain: f64,
 }
 
 /// New centres for some clusters, or none if the run needs no repair.
 fn propose<R: Run>(run: &mut R, seed: u64) -> Result<Vec<(usize, Centre<R>)>> {
     let (score, centres) = (run.score(), run.centres());
-    let mean_cost = score.inertia / score.weights.iter().sum::<f64>();
-    if mean_cost == 0.0 || score.weights.contains(&0.0) {
+    if score.inertia == 0.0 || score.weights.contains(&0.0) {
         return Ok(Vec::new());
     }
+    let mean_cost = score.inertia / score.weights.iter().sum::<f64>();
     let samples = run.offer(Draw::of_each(centres.len(), N_MEMBERS, mean_cost, seed))?.picks();
     let reviews =
-        run.with_subsets(&samples, |cluster, members| review(&members, &centres, cluster, seed))?;
+        run.with_subsets(&samples, |cluster, members| review(&members, &centres, cluster))?;
+
+    // No split gains more than the cluster's whole inertia.
+    let mut donors: Vec<usize> = (0..centres.len()).collect();
+    donors.sort_by(|&a, &b| reviews[a].loss.total_cmp(&reviews[b].loss));
+    let could_pay = |&cluster: &usize| {
+        let donor = donors.iter().find(|&&donor| donor != cluster);
+        donor.is_some_and(|&donor| reviews[cluster].inertia > reviews[donor].loss)
+    };
+    let (crowded, samples): (Vec<_>, Vec<_>) =
+        samples.into_iter().enumerate().filter(|(cluster, _)| could_pay(cluster)).unzip();
     let mut moves = Vec::new();
-    for (crowded, donor) in pair_up(&reviews) {
-        moves.extend([crowded, donor].into_iter().zip(reviews[crowded].split.iter().cloned()));
+    if !crowded.is_empty() {
+        let splits = run.with_subsets(&samples, |at, members| {
+            let centres = split(&members, seed)?;
+            let inertia =
+                total(&members, costs(&members, &centres)?.chunks(2).map(|row| row[0].min(row[1])));
+            Ok(Split {
+                cluster: crowded[at],
+                centres,
+                gain: reviews[crowded[at]].inertia - inertia,
+            })
+        })?;
+        moves = pair_up(splits, &donors, &reviews);
     }
     if moves.is_empty() {
         let variants = reviews.into_iter().enumerate();
@@ -83,70 +119,69 @@ fn propose<R: Run>(run: &mut R, seed: u64) -> Result<Vec<(usize, Centre<R>)>> {
     Ok(moves)
 }
 
-/// Pairs the clusters of greatest gain with those of least loss, which give up their centres.
-fn pair_up<C>(reviews: &[Review<C>]) -> Vec<(usize, usize)> {
-    let sorted_by = |key: fn(&Review<C>) -> f64| {
-        let mut clusters: Vec<usize> = (0..reviews.len()).collect();
-        clusters.sort_by(|&a, &b| key(&reviews[a]).total_cmp(&key(&reviews[b])));
-        clusters
-    };
-    let by_loss = sorted_by(|review| review.loss);
+/// Gives the splits of greatest gain the centres of least loss. `donors` are the clusters by loss.
+fn pair_up<C>(
+    mut splits: Vec<Split<C>>,
+    donors: &[usize],
+    reviews: &[Review<C>],
+) -> Vec<(usize, C)> {
+    splits.sort_by(|a, b| b.gain.total_cmp(&a.gain));
     // A loss holds only while the heirs stay, so two halves of one cluster are never both given up.
     let (mut is_given_up, mut must_stay) = (vec![false; reviews.len()], vec![false; reviews.len()]);
-    let mut pairs = Vec::new();
-    for crowded in sorted_by(|review| -review.gain) {
+    let mut moves = Vec::new();
+    for Split { cluster, centres, gain } in splits {
         let can_give = |&donor: &usize| {
-            donor != crowded
+            donor != cluster
                 && !(is_given_up[donor] || must_stay[donor])
                 && reviews[donor].heirs.iter().all(|&heir| !is_given_up[heir])
         };
-        let mut cheap = by_loss
-            .iter()
-            .copied()
-            .take_while(|&donor| LEAST_RATIO * reviews[donor].loss < reviews[crowded].gain);
-        let Some(donor) = cheap.find(can_give).filter(|_| !is_given_up[crowded]) else { continue };
-        (is_given_up[donor], must_stay[crowded]) = (true, true);
+        let ratio = if gain > CLEAR_SPLIT * reviews[cluster].inertia { 1.0 } else { LEAST_RATIO };
+        let mut cheap =
+            donors.iter().copied().take_while(|&donor| ratio * reviews[donor].loss < gain);
+        let Some(donor) = cheap.find(can_give).filter(|_| !is_given_up[cluster]) else { continue };
+        (is_given_up[donor], must_stay[cluster]) = (true, true);
         reviews[donor].heirs.iter().for_each(|&heir| must_stay[heir] = true);
-        pairs.push((crowded, donor));
+        moves.extend([cluster, donor].into_iter().zip(centres));
     }
-    pairs
+    moves
 }
 
-fn review<M: Method>(
+fn review<M: Method>(members: &M, centres: &[M::Centre], own: usize) -> Result<Review<M::Centre>> {
+    let table = costs(members, centres)?;
+    let rows = || table.chunks(centres.len());
+    let second_nearest = |row: &[f64]| {
+        let others = (0..row.len()).filter(|&other| other != own);
+        others.min_by(|&a, &b| row[a].total_cmp(&row[b])).unwrap_or(own)
+    };
+    let heirs: Vec<usize> = rows().map(second_nearest).collect();
+    let inertia = total(members, rows().map(|row| row[own]));
+    let loss = total(members, rows().zip(&heirs).map(|(row, &heir)| row[heir] - row[own]));
+    Ok(Review { inertia, loss, heirs, variant: better_variant(members, &centres[own], inertia)? })
+}
+
+fn better_variant<M: Method>(
     members: &M,
-    centres: &[M::Centre],
-    own: usize,
-    seed: u64,
-) -> Result<Review<M::Centre>> {
-    let weights = members.weights();
-    let costs_to = |centres: &[M::Centre]| members.costs(centres, &vec![f64::MAX; weights.len()]);
-    let total = |costs: &[f64], width: usize, cost: &dyn Fn(&[f64]) -> f64| -> f64 {
-        costs.chunks(width).zip(weights).map(|(row, weight)| weight * cost(row)).sum()
-    };
-    let (k, costs) = (centres.len(), costs_to(centres)?);
-    let heir = |row: &[f64]| {
-        (0..k)
-            .filter(|&other| other != own)
-            .min_by(|&a, &b| row[a].total_cmp(&row[b]))
-            .unwrap_or(own)
-    };
-    let inertia = total(&costs, k, &|row| row[own]);
-    let loss = total(&costs, k, &|row| row[heir(row)] - row[own]);
-    let heirs = costs.chunks(k).map(heir).collect();
-
-    let split = split(members, seed)?;
-    let gain = inertia - total(&costs_to(&split)?, 2, &|row| row[0].min(row[1]));
-
-    let (mut variants, mut variant) = (members.variants(&centres[own])?, None);
-    if !variants.is_empty() {
-        let (count, costs) = (variants.len(), costs_to(&variants)?);
-        let inertias: Vec<f64> =
-            (0..count).map(|at| total(&costs, count, &|row| row[at])).collect();
-        let best = first_least(&inertias);
-        variant =
-            (inertias[best] < (1.0 - LEAST_SAVING) * inertia).then(|| variants.swap_remove(best));
+    centre: &M::Centre,
+    inertia: f64,
+) -> Result<Option<M::Centre>> {
+    let mut variants = members.variants(centre);
+    if variants.is_empty() {
+        return Ok(None);
     }
-    Ok(Review { loss, heirs, split, gain, variant })
+    let table = costs(members, &variants)?;
+    let inertia_of =
+        |variant: usize| total(members, table.chunks(variants.len()).map(|row| row[variant]));
+    let inertias: Vec<f64> = (0..variants.len()).map(inertia_of).collect();
+    let best = first_least(&inertias);
+    Ok((inertias[best] < (1.0 - LEAST_SAVING) * inertia).then(|| variants.swap_remove(best)))
+}
+
+fn costs<M: Method>(members: &M, centres: &[M::Centre]) -> Result<Vec<f64>> {
+    members.costs(centres, &vec![f64::MAX; members.weights().len()])
+}
+
+fn total(members: &impl Method, costs: impl Iterator<Item = f64>) -> f64 {
+    costs.zip(members.weights()).map(|(cost, weight)| cost * weight).sum()
 }
 
 /// Starts from two members that lie far apart. A random partition would not do: both its halves

@@ -1,15 +1,14 @@
 //! Where a restart begins.
 
-use super::descent::Descent;
-use super::method::{Method, Run};
+use super::method::Method;
 use crate::core::error::Result;
 use crate::core::random::{purpose, random_words};
 
 /// How each restart picks its first centres.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Start {
-    /// k-means++ for every third seed, and a random partition for the others. The first is better at
-    /// small or many clusters, and the second at broad ones among outliers.
+    /// A random partition. Every fourth seed also tries k-means++, and keeps that if it is clearly
+    /// better.
     Auto,
     /// A random partition.
     Random,
@@ -18,22 +17,18 @@ pub enum Start {
 }
 
 impl Start {
-    pub(super) fn begin<M: Method>(
-        self,
-        method: &M,
-        run: &mut impl Run<Method = M>,
-        seed: u64,
-        descent: &mut Descent,
-    ) -> Result<()> {
-        if self == Self::Random || (self == Self::Auto && seed % 3 != 2) {
-            run.partition(seed)?;
-            descent.begin_at_labels(run);
-            return Ok(());
-        }
-        let k = run.n_clusters();
-        let centres = kmeans_plus_plus(method, k, 2 + (k as f64).ln() as usize, seed)?;
-        descent.begin_at(run, centres)
+    pub(super) fn tries_both(self, seed: u64) -> bool {
+        self == Self::Auto && seed % 4 == 3
     }
+}
+
+/// Greedy k-means++ with its usual number of trials.
+pub(super) fn far_apart<M: Method>(
+    method: &M,
+    n_clusters: usize,
+    seed: u64,
+) -> Result<Vec<M::Centre>> {
+    kmeans_plus_plus(method, n_clusters, 2 + (n_clusters as f64).ln() as usize, seed)
 }
 
 /// The first centre is a series drawn by weight. Each later one is, of `n_trials` series drawn by

@@ -3,7 +3,7 @@
 //! A cluster's centre is the mean of its members in the kernel's feature space, and is known only
 //! through the kernel: `d²(i, C) = K_ii − (2/|C|)·Σ_{j∈C} K_ij + (1/|C|²)·Σ_{j,l∈C} K_jl`.
 
-mod lloyd;
+mod means;
 mod model;
 mod space;
 
@@ -11,16 +11,16 @@ use std::sync::Arc;
 
 pub use model::KernelModel;
 
+use crate::cluster::centres::{Lloyd, Start, resume, search};
 use crate::cluster::partition::check_n_clusters;
 use crate::cluster::restarts::{Outcome, Restarts};
 use crate::core::error::{Result, require};
 use crate::core::matrix::check_memory;
-use crate::core::random::RandomPartition;
 use crate::core::series::Series;
 use crate::core::weights::Weights;
 use crate::distance::gak::{BandwidthCheck, default_sigma};
 use crate::distance::scaling::Scaling;
-use lloyd::Lloyd;
+use means::{Points, coefficients};
 use space::Space;
 
 /// The options of [`kernel_kmeans_fd`].
@@ -37,7 +37,7 @@ pub struct KernelKmeansConfig<'a> {
     /// A run stops when its inertia moves by a smaller share than this.
     pub tol: f64,
     pub seed: u64,
-    /// Labels to start one run from, in place of random partitions.
+    /// Labels to start one run from, in place of restarts. It is not repaired.
     pub init: Option<&'a [usize]>,
     /// Keeps the centres in the span of this many series (Nyström), for memory linear in `n`.
     pub n_landmarks: Option<usize>,
@@ -78,7 +78,7 @@ impl KernelKmeansConfig<'_> {
             "must hold a label from 0 to {} for each of the {n_series} series.",
             k - 1
         );
-        Ok(Restarts { n_init: 1, ..restarts })
+        Ok(restarts)
     }
 }
 
@@ -117,8 +117,6 @@ pub(crate) struct PreparedKernelKmeans {
     sigma: f64,
     scaling: Scaling,
     support: Arc<Series<'static>>,
-    /// The series of positive weight.
-    counted: Vec<usize>,
 }
 
 impl PreparedKernelKmeans {
@@ -138,31 +136,38 @@ impl PreparedKernelKmeans {
             }
         };
         let support = Arc::new(series.select(space.support())?);
-        Ok(Self { space, sigma, scaling, support, counted })
+        Ok(Self { space, sigma, scaling, support })
     }
 
     pub fn fit(&self, config: &KernelKmeansConfig) -> Result<KernelKmeansResult> {
-        let Self { space, counted, .. } = self;
+        let space = &self.space;
         let (n, k) = (space.rows.rows(), config.n_clusters);
         let (restarts, weights) = (config.restarts(n)?, Weights::new(config.sample_weight, n)?);
-        let start = |seed| match config.init {
-            Some(labels) => labels.to_vec(),
-            None => {
-                let (mut labels, partition) =
-                    (vec![0; n], RandomPartition::new(seed, counted.len(), k));
-                counted.iter().zip(partition.labels(0)).for_each(|(&i, label)| labels[i] = label);
-                labels
-            }
-        };
         // The centres of the best run and of the current one, and two copies as coefficients.
         check_memory(k, space.rows.columns, 4 * size_of::<f64>(), "Lower n_clusters.")?;
-        let (run, outcome) = restarts.best(n * k < 1 << 20, |seed, convergence| {
-            let run = Lloyd::run(space, weights, k, start(seed), convergence)?;
-            let inertia = run.inertia();
-            Ok((run, inertia))
-        })?;
-        let (coefficients, within) = run.centres()?;
-        let labels: Vec<i64> = run.labels().iter().map(|&label| label as i64).collect();
+        let points = Points {
+            space,
+            indices: (0..n).collect(),
+            weights: (0..n).map(|i| weights.get(i)).collect(),
+        };
+        let mut run = Lloyd::new(&points, k);
+        let outcome = match config.init {
+            Some(labels) => {
+                run.labels.copy_from_slice(labels);
+                resume(&mut run, false, &restarts)?
+            }
+            None => search(&mut run, Start::Auto, &restarts)?,
+        };
+        // In the whole feature space, so with the part of each series that landmarks miss.
+        let distances: Vec<f64> =
+            (0..n).map(|i| (run.costs[i] + (1.0 - space.norm(i))).max(0.0)).collect();
+        let inertia =
+            distances.iter().zip(&points.weights).map(|(distance, weight)| distance * weight).sum();
+        let (coefficients, within) = (
+            coefficients(&run.centres, space)?,
+            run.centres.iter().map(|mean| mean.within).collect(),
+        );
+        let labels: Vec<i64> = run.labels.iter().map(|&label| label as i64).collect();
         let own_labels = config.n_landmarks.is_none().then(|| labels.clone());
         let model = KernelModel::sharing(
             self.support.clone(),
@@ -173,9 +178,9 @@ impl PreparedKernelKmeans {
         )?;
         Ok(KernelKmeansResult {
             model: model.scaled(self.scaling.clone())?,
-            distances: (0..n).map(|i| run.distance(i)).collect(),
+            distances,
             labels,
-            outcome,
+            outcome: Outcome { inertia, ..outcome },
             support_indices: space.support(),
             bandwidth_check: space.bandwidth_check,
         })

@@ -12,10 +12,6 @@ use crate::distance::gak::{self, Normalizers};
 use crate::distance::scaling::Scaling;
 use crate::distance::tiles::Pairs;
 
-/// The squared norm given to the centre of a cluster that has none. Its coefficients are zero, so
-/// it is as far from every series as a centre can be.
-pub(super) const ABSENT: f64 = 1.0;
-
 /// `‖x − c‖²` from `‖x‖²`, `⟨x, c⟩` and `‖c‖²`.
 #[inline(always)]
 pub(super) fn squared_distance(norm: f64, inner: f64, within: f64) -> f64 {

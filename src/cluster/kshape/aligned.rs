@@ -99,8 +99,12 @@ impl Member {
         }
         let weight = shard.chunks[self.chunk as usize].weights[self.index as usize];
         let shared = options.shared_scale.then(|| scales.iter().sum::<f64>());
-        for scale in scales.iter_mut().filter(|energy| **energy > 0.0) {
-            *scale = (weight / shared.unwrap_or(*scale)).sqrt();
+        for (channel, scale) in scales.iter_mut().enumerate().filter(|(_, energy)| **energy > 0.0) {
+            // A scale that is shared keeps the channels' weights. One of its own would undo them.
+            *scale = match shared {
+                Some(energy) => (weight / energy).sqrt(),
+                None => (weight / *scale).sqrt() * shard.scale.weight(channel),
+            };
         }
     }
 }

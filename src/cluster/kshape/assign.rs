@@ -11,22 +11,20 @@ use super::sign::SignCheck;
 use super::summary::Summary;
 use super::trim::Cut;
 use crate::core::error::Result;
-use crate::distance::sbd::nearest::{Move, Moves};
+use crate::distance::sbd::nearest::{Match, Move, Moves};
+use crate::distance::sbd::screen::Curve;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Assign {
     pub centroids: Vec<f64>,
     /// How far each centroid has moved since the last assignment.
     pub moves: Vec<Move>,
-    /// True for each centroid that moved too far for its old sign bound to hold, so the bound is
-    /// computed again.
-    pub renewed: Vec<bool>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Assigned {
     pub summary: Summary,
-    /// How well each centroid, and its negation, fit the members that it was extracted from.
+    /// How well each centroid that moved, and its negation, fit the members that it was extracted from.
     pub signs: Vec<SignCheck>,
 }
 
@@ -47,8 +45,12 @@ impl Pass for Assign {
         let zero = || Assigned { summary: Summary::empty(k), signs: vec![SignCheck::default(); k] };
         state.fold(shard, zero, |sum, chunk, chunk_state| {
             centres.meet(chunk, |centres, series| {
-                centres.realign(series, &mut chunk_state.matches, &self.moves, &self.renewed)?;
-                SignCheck::add(&mut sum.signs, chunk, chunk_state);
+                let check_sign = |index: usize, found: &Match, curve: &Curve| {
+                    if let Some(cluster) = chunk_state.memberships[index].cluster() {
+                        sum.signs[cluster].add(found.distance, curve, chunk.weights[index]);
+                    }
+                };
+                centres.realign(series, &mut chunk_state.matches, &self.moves, check_sign)?;
                 let upper_bounds = Arc::make_mut(&mut chunk_state.upper_bounds);
                 if upper_bounds.is_empty() {
                     *upper_bounds = moves.no_upper_bounds(chunk_state.matches.len());

@@ -1,18 +1,17 @@
 //! The options of a fit.
 
+use crate::cluster::centres::Start;
 use crate::cluster::partition::check_n_clusters;
 use crate::cluster::restarts::Restarts;
 use crate::core::error::{Result, require};
 use crate::core::series::Series;
-use crate::distance::sbd::SbdOptions;
+use crate::distance::sbd::{Sbd, SbdOptions};
 
 /// Where a run of k-Shape starts.
 #[derive(Debug, Clone)]
 pub enum Init<'a> {
-    /// A random partition.
-    Random,
-    /// Greedy k-means++ by SBD.
-    KMeansPlusPlus,
+    /// Restarts, which race and are repaired.
+    Search(Start),
     /// One run, in which cluster `j` continues centroid `j`.
     Centroids(Series<'a>),
 }
@@ -31,22 +30,29 @@ pub struct KShapeConfig<'a> {
     pub trim: f64,
     pub sample_weight: Option<&'a [f64]>,
     pub sbd: SbdOptions,
+    /// What each channel is multiplied by, once it is z-normalised.
+    pub channel_weights: Option<Vec<f64>>,
 }
 
 impl KShapeConfig<'_> {
-    /// Ten restarts from random partitions.
+    /// Ten restarts from mixed starts.
     pub fn new(n_clusters: usize) -> Self {
         Self {
             n_clusters,
             n_init: 10,
             max_iter: 100,
-            tol: 1e-6,
+            tol: 1e-4,
             seed: 0,
-            init: Init::Random,
+            init: Init::Search(Start::Auto),
             trim: 0.0,
             sample_weight: None,
             sbd: SbdOptions::default(),
+            channel_weights: None,
         }
+    }
+
+    pub(crate) fn metric(&self) -> Sbd {
+        Sbd::new(self.sbd, self.channel_weights.clone())
     }
 
     /// Checks the options that do not depend on the values of the series.
@@ -54,10 +60,6 @@ impl KShapeConfig<'_> {
         let Self { n_init, max_iter, tol, seed, trim, .. } = *self;
         check_n_clusters(self.n_clusters, n_series)?;
         require!((0.0..1.0).contains(&trim), "trim", "must be at least 0 and below 1, got {trim}.");
-        let restarts = Restarts { n_init, max_iter, tol, seed }.checked()?;
-        Ok(match self.init {
-            Init::Centroids(_) => Restarts { n_init: 1, ..restarts },
-            _ => restarts,
-        })
+        Restarts { n_init, max_iter, tol, seed }.checked()
     }
 }

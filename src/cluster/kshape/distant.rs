@@ -1,13 +1,20 @@
 //! The executor for shards on other machines, where each pass costs a round trip.
 
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
 use super::assign::Assign;
 use super::executor::{Executor, Extraction};
 use super::lanczos::Lanczos;
-use super::members::{Gather, Multiply, Scatters};
-use super::pass::{Pass, Shards};
-use super::shard::DataShape;
+use super::members::{Gather, Multiply};
+use super::pass::{Pass, Shards, State};
+use super::scatter::keeps_scatters;
+use super::shard::{Copies, DataShape, Shard};
 use crate::core::error::Result;
 use crate::core::runtime;
+use crate::core::sampling::Pick;
+use crate::distance::sbd::Sbd;
 use crate::distance::sbd::nearest::Move;
 
 /// A lost shard is recovered by running its passes again, so a scheduler remembers them all. After
@@ -23,20 +30,14 @@ pub(crate) trait Transport: Shards {
 pub(crate) struct Distant<T> {
     transport: T,
     data_shape: DataShape,
+    metric: Sbd,
     passes_remembered: usize,
 }
 
 impl<T: Transport> Distant<T> {
-    pub fn new(mut transport: T, data_shape: DataShape) -> Result<Self> {
+    pub fn new(mut transport: T, data_shape: DataShape, metric: Sbd) -> Result<Self> {
         transport.reset()?;
-        Ok(Self { transport, data_shape, passes_remembered: 0 })
-    }
-
-    /// Whether series are so short, and clusters so large, that sending the scatter matrices is
-    /// cheaper than a pass for each product.
-    fn sends_scatters(&self, n_clusters: usize) -> bool {
-        let width = self.data_shape.width();
-        width <= 256 && self.data_shape.n_counted >= 4 * n_clusters * width
+        Ok(Self { transport, data_shape, metric, passes_remembered: 0 })
     }
 
     /// Lets each pass serve all the clusters.
@@ -66,25 +67,55 @@ impl<T: Transport> Shards for Distant<T> {
     }
 }
 
+/// Copies the series of some ranks, which come in rising order.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Fetch(Vec<usize>);
+
+impl Pass for Fetch {
+    const NAME: &str = "fetch";
+    type Sum = Copies;
+
+    fn run(&self, shard: &Shard, state: &mut State) -> Result<Copies> {
+        shard.copy(state.first_rank(), &self.0)
+    }
+}
+
 impl<T: Transport> Executor for Distant<T> {
+    fn data_shape(&self) -> DataShape {
+        self.data_shape
+    }
+
+    fn at_hand(&mut self, samples: &[Vec<Pick>]) -> Result<(Arc<Shard>, Vec<Vec<Pick>>)> {
+        let mut all = samples.concat();
+        all.sort_unstable_by_key(|pick| pick.index);
+        let ranks: Vec<usize> = all.iter().map(|pick| pick.index).collect();
+        let copies = self.run(&Fetch(ranks.clone()))?;
+        let renumbered =
+            |pick: &Pick| Pick { index: ranks.partition_point(|&rank| rank < pick.index), ..*pick };
+        let samples = samples.iter().map(|picks| picks.iter().map(renumbered).collect()).collect();
+        Ok((Arc::new(Shard::of_copies(copies, &all, &self.metric, self.data_shape)?), samples))
+    }
+
     fn eigenvectors(&mut self, extraction: Extraction) -> Result<Vec<(usize, Vec<f64>)>> {
         let Extraction { centroids, drifts, cut, solvers } = extraction;
         let k = centroids.count();
         if self.passes_remembered >= MOST_PASSES_REMEMBERED {
             self.transport.reset()?;
             self.passes_remembered = 0;
-            let (moves, renewed) = (vec![Move::Replaced; k], vec![true; k]);
-            self.run(&Assign { centroids: centroids.values.clone(), moves, renewed })?;
+            self.run(&Assign {
+                centroids: centroids.values.clone(),
+                moves: vec![Move::Replaced; k],
+            })?;
         }
         let open = solvers
             .into_iter()
             .enumerate()
             .filter_map(|(cluster, solver)| Some((cluster, solver?)));
-        if !self.sends_scatters(k) {
-            self.run(&Gather { drifts, cut, scatters: Scatters::None })?;
+        let keeps_scatters = keeps_scatters(self.data_shape, k);
+        let scatters = self.run(&Gather { drifts, cut, keeps_scatters })?;
+        if !keeps_scatters {
             return self.solve_together(open.collect(), k);
         }
-        let scatters = self.run(&Gather { drifts, cut, scatters: Scatters::All })?;
         runtime::map(open, |(cluster, solver)| {
             Ok((cluster, solver.solve(|vector| Ok(scatters[cluster].times(vector)))?))
         })

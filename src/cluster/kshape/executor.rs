@@ -1,20 +1,29 @@
 //! Where the passes of a run are carried out: in this process, or on other machines. Each place
 //! has its own cheapest way to the eigenvectors.
 
+use std::sync::Arc;
+
 use super::centroids::Centroids;
-use super::costs::COLD_PRODUCTS;
 use super::lanczos::Lanczos;
-use super::members::{Gather, Scatters};
+use super::members::Gather;
 use super::pass::{Pass, Shards, State};
-use super::shard::Shard;
+use super::scatter::keeps_scatters;
+use super::shard::{DataShape, Shard};
 use super::trim::Cut;
 use crate::core::error::Result;
 use crate::core::runtime;
+use crate::core::sampling::Pick;
 use crate::distance::sbd::nearest::Match;
 
 pub(crate) trait Executor: Shards {
     /// The top eigenvector of `M` for each cluster that has a solver, as `(cluster, eigenvector)`.
     fn eigenvectors(&mut self, extraction: Extraction) -> Result<Vec<(usize, Vec<f64>)>>;
+
+    fn data_shape(&self) -> DataShape;
+
+    /// A shard in this process that has the series of some disjoint samples, and the same samples by
+    /// their ranks in that shard.
+    fn at_hand(&mut self, samples: &[Vec<Pick>]) -> Result<(Arc<Shard>, Vec<Vec<Pick>>)>;
 }
 
 pub(crate) struct Extraction<'a> {
@@ -28,12 +37,12 @@ pub(crate) struct Extraction<'a> {
 
 /// A run on series that are all in this process.
 pub(super) struct Local<'a> {
-    shard: &'a Shard,
+    shard: &'a Arc<Shard>,
     state: State,
 }
 
 impl<'a> Local<'a> {
-    pub fn new(shard: &'a Shard) -> Self {
+    pub fn new(shard: &'a Arc<Shard>) -> Self {
         Self { shard, state: State::new(shard, 0) }
     }
 
@@ -49,21 +58,24 @@ impl Shards for Local<'_> {
 }
 
 impl Executor for Local<'_> {
+    fn data_shape(&self) -> DataShape {
+        self.shard.data_shape()
+    }
+
+    fn at_hand(&mut self, samples: &[Vec<Pick>]) -> Result<(Arc<Shard>, Vec<Vec<Pick>>)> {
+        Ok((self.shard.clone(), samples.to_vec()))
+    }
+
     /// Solves each cluster to the end in turn, which keeps its members in the cache.
     fn eigenvectors(&mut self, extraction: Extraction) -> Result<Vec<(usize, Vec<f64>)>> {
         let Extraction { centroids, drifts, cut, solvers } = extraction;
-        self.run(&Gather { drifts, cut, scatters: Scatters::WhereCheaper })?;
+        let keeps_scatters = keeps_scatters(self.data_shape(), centroids.count());
+        self.run(&Gather { drifts, cut, keeps_scatters })?;
         let clusters = solvers.into_iter().zip(&mut self.state.operators).enumerate();
         let open =
             clusters.filter_map(|(cluster, (solver, operator))| Some((cluster, solver?, operator)));
         runtime::map(open, |(cluster, solver, operator)| {
-            let mut taken = if centroids.exists(cluster) { 0 } else { COLD_PRODUCTS };
-            let times = |vector: &[f64]| {
-                taken += 1;
-                operator.keep_scatter_if_slow(self.shard, taken)?;
-                operator.times(self.shard, vector)
-            };
-            Ok((cluster, solver.solve(times)?))
+            Ok((cluster, solver.solve(|vector| operator.times(self.shard, vector))?))
         })
     }
 }

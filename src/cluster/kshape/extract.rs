@@ -32,7 +32,13 @@ pub(super) fn extract(
     for (cluster, members) in summary.clusters.iter().enumerate() {
         let before = centroids.extracted_from[cluster].replace(members.members_hash);
         let has_changed = before != Some(members.members_hash) && members.weight > 0.0;
-        solvers.push(has_changed.then(|| solver(settings, centroids.get(cluster), members.weight)));
+        solvers.push(has_changed.then(|| {
+            Lanczos::new(
+                start(settings, centroids.get(cluster)),
+                members.weight,
+                centroids.tolerance,
+            )
+        }));
     }
 
     // 2. Shift each member onto its centroid and z-normalise it again: these are the rows of X.
@@ -54,18 +60,18 @@ pub(super) fn extract(
     Ok(moves)
 }
 
-/// An eigensolver that starts from the old centroid.
-fn solver(settings: &Settings, centroid: &[f64], weight: f64) -> Lanczos {
+/// Where the eigensolver starts: at the old centroid.
+fn start(settings: &Settings, centroid: &[f64]) -> Vec<f64> {
     let mut start = vec![0.0; centroid.len()];
-    transpose(centroid, settings.data_shape.channels, &mut start);
+    transpose(centroid, settings.channels, &mut start);
     let mut start = unit(start);
     vectorized!(simd => add_scaled(simd, &mut start, JITTER, &settings.noise));
-    Lanczos::new(start, weight)
+    start
 }
 
 fn without_noise(settings: &Settings, eigenvector: Vec<f64>) -> Vec<f64> {
     let mut eigenvector = unit(eigenvector);
-    for channel in eigenvector.chunks_mut(settings.data_shape.centroid_length) {
+    for channel in eigenvector.chunks_mut(settings.centroid_length) {
         if vectorized!(simd => dot(simd, channel, channel)) < NOISE_ENERGY {
             channel.fill(0.0);
         }

@@ -1,18 +1,31 @@
-//! One run of k-Shape (the paper's Algorithm 3).
+//! One run of k-Shape (the paper's Algorithm 3), in the steps that the search for centres asks for.
+
+use std::sync::Arc;
 
 use super::assign::Assign;
 use super::centroids::Centroids;
-use super::executor::Executor;
+use super::config::{Init, KShapeConfig};
+use super::executor::{Executor, Local};
 use super::extract::extract;
-use super::init::{Farthest, Partition, kmeans_plus_plus};
-use super::recentre::drifts;
-use super::settings::{Settings, Start};
+use super::init::{Farthest, Offer, Partition};
+use super::recentre::{drifts, slid};
+use super::settings::Settings;
+use super::shard::Shard;
 use super::sign::{choose_signs, settle_signs};
 use super::summary::{Recount, Summary};
 use super::trim::Cut;
-use crate::cluster::restarts::Convergence;
+use crate::cluster::centres::{Method, Run, Score, resume, search};
+use crate::cluster::restarts::{Outcome, Restarts};
 use crate::core::error::Result;
+use crate::core::sampling::{Draw, Pick};
+use crate::core::{memory, runtime};
 use crate::distance::sbd::nearest::Move;
+
+/// The samples in a subset of series, past which copying them costs too much memory.
+const LARGEST_SUBSET: usize = 1 << 22;
+
+/// From this many samples on, one run fills every thread, and more would only multiply the memory.
+const FILLS_THREADS: usize = 1 << 21;
 
 /// A run: its centroids, and the summary of the assignment that the executor holds.
 pub(crate) struct Fit<'a, E> {
@@ -24,68 +37,46 @@ pub(crate) struct Fit<'a, E> {
 }
 
 impl<'a, E: Executor> Fit<'a, E> {
-    /// Ends on an assignment, so that labels, distances and shifts belong to the centroids.
-    pub fn run(
+    /// The whole fit. It ends on an assignment, so labels, distances and shifts belong to the centroids.
+    pub fn best(
         executor: E,
         settings: &'a Settings,
-        seed: u64,
-        convergence: &mut Convergence,
-    ) -> Result<Self> {
-        let mut fit = Self::new(executor, settings);
-        let inertia = fit.start(seed)?;
-        convergence.start(fit.summary.state, inertia);
-        while convergence.goes_on() {
-            let drifts = drifts(&mut fit.executor, &fit.summary, fit.cut)?;
-            let moves = fit.extract(drifts)?;
-            fit.assign(moves)?;
-            fit.reseed()?;
-            convergence.record(fit.summary.state, fit.summary.inertia);
-        }
-        Ok(fit)
+        config: &KShapeConfig,
+        restarts: &Restarts,
+    ) -> Result<(Self, Outcome)> {
+        let mut fit = Self::new(executor, settings, config.n_clusters);
+        let outcome = match &config.init {
+            Init::Search(start) if fit.n_counted() > 0 => search(&mut fit, *start, restarts)?,
+            Init::Search(_) => resume(&mut fit, false, restarts)?,
+            Init::Centroids(centroids) => {
+                let equal_lengths = fit.executor.data_shape().equal_lengths;
+                fit.place(settings.starting_centroids(centroids, config, equal_lengths)?)?;
+                resume(&mut fit, true, restarts)?
+            }
+        };
+        Ok((fit, outcome))
     }
 
-    /// One extraction of one cluster.
-    pub(super) fn extract_once(executor: E, settings: &'a Settings) -> Result<Vec<f64>> {
-        let mut fit = Self::new(executor, settings);
-        match &settings.start {
-            Start::Centroids(reference) if reference.iter().any(|&x| x != 0.0) => {
-                fit.centroids.replace(0, reference);
-                fit.assign(vec![Move::Replaced])?;
-            }
-            _ => fit.partition(0)?,
+    /// One extraction of one cluster, whose members are aligned to `reference` or else left as they are.
+    pub(super) fn extract_once(
+        executor: E,
+        settings: &'a Settings,
+        reference: Option<Vec<f64>>,
+    ) -> Result<Vec<f64>> {
+        let mut fit = Self::new(executor, settings, 1);
+        fit.sharpen();
+        match reference.filter(|reference| reference.iter().any(|&x| x != 0.0)) {
+            Some(reference) => fit.place(vec![(0, reference)])?,
+            None => fit.partition(0)?,
         }
         let is_unchecked = matches!(fit.extract(vec![0])?[0], Move::By(_));
         choose_signs(&mut fit.executor, &mut fit.centroids, &[is_unchecked])?;
         Ok(fit.centroids.values)
     }
 
-    fn new(executor: E, settings: &'a Settings) -> Self {
-        let centroids = Centroids::none(settings.n_clusters, settings.data_shape);
-        let summary = Summary::empty(settings.n_clusters);
-        Self { executor, centroids, summary, settings, cut: Cut::NONE }
-    }
-
-    /// Returns the inertia, if the start has centroids.
-    fn start(&mut self, seed: u64) -> Result<Option<f64>> {
-        match &self.settings.start {
-            Start::Random => return self.partition(seed).map(|()| None),
-            Start::Centroids(centroids) => self.centroids.values.clone_from(centroids),
-            Start::KMeansPlusPlus => {
-                let centres = kmeans_plus_plus(&mut self.executor, seed, self.centroids.count())?;
-                for (cluster, centre) in centres.iter().enumerate() {
-                    self.centroids.replace(cluster, &self.settings.centroid_from(centre)?);
-                }
-            }
-        }
-        self.assign(vec![Move::Replaced; self.centroids.count()])?;
-        self.reseed()?;
-        Ok(Some(self.summary.inertia))
-    }
-
-    fn partition(&mut self, seed: u64) -> Result<()> {
-        let (n_counted, n_clusters) = (self.settings.data_shape.n_counted, self.centroids.count());
-        self.summary = self.executor.run(&Partition { seed, n_counted, n_clusters })?;
-        Ok(())
+    fn new(executor: E, settings: &'a Settings, n_clusters: usize) -> Self {
+        let centroids = Centroids::none(n_clusters, executor.data_shape());
+        Self { executor, centroids, summary: Summary::empty(n_clusters), settings, cut: Cut::NONE }
     }
 
     fn extract(&mut self, drifts: Vec<i32>) -> Result<Vec<Move>> {
@@ -97,36 +88,153 @@ impl<'a, E: Executor> Fit<'a, E> {
     fn assign(&mut self, moves: Vec<Move>) -> Result<()> {
         let Self { executor, centroids, settings, .. } = self;
         let unchecked: Vec<bool> = moves.iter().map(|moved| matches!(moved, Move::By(_))).collect();
-        let leads = moves.iter().zip(&centroids.sign_leads);
-        let renewed = leads.map(|(moved, &lead)| f64::from(moved.size()) > lead).collect();
-        let assigned =
-            executor.run(&Assign { centroids: centroids.values.clone(), moves, renewed })?;
+        let assigned = executor.run(&Assign { centroids: centroids.values.clone(), moves })?;
         let negated = settle_signs(executor, centroids, &unchecked, &assigned.signs)?;
         if negated.contains(&true) {
             let moves = negated.iter().map(|&is| if is { Move::Replaced } else { Move::Still });
             return self.assign(moves.collect());
         }
         self.summary = assigned.summary;
-        if settings.n_trimmed > 0 {
-            self.cut = Cut::trimming(executor, settings.n_trimmed)?;
+        let n_trimmed = settings.n_trimmed(executor.data_shape().n_counted);
+        if n_trimmed > 0 {
+            self.cut = Cut::trimming(executor, n_trimmed)?;
             self.summary =
                 executor.run(&Recount { n_clusters: centroids.count(), cut: self.cut })?;
         }
         Ok(())
     }
+}
 
-    /// Makes the farthest series the centroid of an empty cluster, until none is empty or every
-    /// distance is 0. That series stays in it, so no cluster needs this twice.
-    fn reseed(&mut self) -> Result<()> {
-        for _ in 0..self.centroids.count() {
-            let mut clusters = self.summary.clusters.iter();
-            let Some(empty) = clusters.position(|cluster| cluster.weight == 0.0) else { break };
-            let Some(farthest) = self.executor.run(&Farthest)?.into_series() else { break };
-            self.centroids.replace(empty, &self.settings.centroid_from(&farthest)?);
-            let mut moves = vec![Move::Still; self.centroids.count()];
-            moves[empty] = Move::Replaced;
-            self.assign(moves)?;
-        }
+impl<'a, E: Executor> Run for Fit<'a, E> {
+    type Method = Sample<'a>;
+
+    fn iterate(&mut self) -> Result<()> {
+        let drifts = drifts(&mut self.executor, &self.summary, self.cut)?;
+        let moves = self.extract(drifts)?;
+        self.assign(moves)
+    }
+
+    fn sharpen(&mut self) -> bool {
+        self.centroids.sharpen();
+        true
+    }
+
+    fn n_clusters(&self) -> usize {
+        self.centroids.count()
+    }
+
+    fn n_counted(&self) -> usize {
+        self.executor.data_shape().n_counted
+    }
+
+    fn partition(&mut self, seed: u64) -> Result<()> {
+        let (n_counted, n_clusters) = (self.n_counted(), self.n_clusters());
+        self.summary = self.executor.run(&Partition { seed, n_counted, n_clusters })?;
         Ok(())
+    }
+
+    fn place(&mut self, centroids: Vec<(usize, Vec<f64>)>) -> Result<()> {
+        let mut moves = vec![Move::Still; self.n_clusters()];
+        for (cluster, centroid) in centroids {
+            self.centroids.replace(cluster, &centroid);
+            moves[cluster] = Move::Replaced;
+        }
+        self.assign(moves)
+    }
+
+    fn centres(&self) -> Vec<Vec<f64>> {
+        (0..self.n_clusters()).map(|cluster| self.centroids.get(cluster).to_vec()).collect()
+    }
+
+    fn score(&self) -> Score {
+        let Summary { clusters, inertia, state } = &self.summary;
+        Score {
+            inertia: *inertia,
+            state: *state,
+            weights: clusters.iter().map(|cluster| cluster.weight).collect(),
+        }
+    }
+
+    fn farthest(&mut self) -> Result<Option<Vec<f64>>> {
+        let farthest = self.executor.run(&Farthest)?.0;
+        Ok(farthest.map(|(_, series)| self.settings.centroid_from(&series)))
+    }
+
+    fn offer(&mut self, draw: Draw) -> Result<Draw> {
+        self.executor.run(&Offer { draw, cut: self.cut })
+    }
+
+    fn with_subsets<T: Send>(
+        &mut self,
+        samples: &[Vec<Pick>],
+        visit: impl Fn(usize, Sample<'a>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let ((shard, samples), settings) = (self.executor.at_hand(samples)?, self.settings);
+        runtime::map(samples.iter().enumerate(), |(at, picks)| {
+            visit(at, Sample::new(shard.subset(picks)?, settings))
+        })
+    }
+
+    fn largest_subset(&self) -> usize {
+        LARGEST_SUBSET / self.settings.width()
+    }
+}
+
+/// Some series in this process, all of which count.
+pub(crate) struct Sample<'a> {
+    shard: Arc<Shard>,
+    weights: Vec<f64>,
+    settings: &'a Settings,
+}
+
+impl<'a> Sample<'a> {
+    fn new(shard: Arc<Shard>, settings: &'a Settings) -> Self {
+        let weights = shard.chunks.iter().flat_map(|chunk| &chunk.weights).copied().collect();
+        Self { shard, weights, settings }
+    }
+}
+
+impl Method for Sample<'_> {
+    /// Time step by time step.
+    type Centre = Vec<f64>;
+
+    fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    fn centre_at(&self, index: usize) -> Result<Vec<f64>> {
+        Ok(self.settings.centroid_from(&self.shard.copy(0, &[index])?.samples))
+    }
+
+    fn costs(&self, centroids: &[Vec<f64>], limits: &[f64]) -> Result<Vec<f64>> {
+        let (k, centres) = (centroids.len(), self.shard.centres(&centroids.concat())?);
+        let (mut costs, chunk_size) =
+            (memory::filled(limits.len() * k, f64::MAX)?, self.shard.chunks[0].weights.len());
+        let chunks = self
+            .shard
+            .chunks
+            .iter()
+            .zip(limits.chunks(chunk_size))
+            .zip(costs.chunks_mut(chunk_size * k));
+        runtime::map(chunks, |((chunk, limits), costs)| {
+            let write =
+                |index: usize, centre: usize, distance| costs[index * k + centre] = distance;
+            centres
+                .meet(chunk, |centres, series| centres.within(series, |index| limits[index], write))
+        })?;
+        Ok(costs)
+    }
+
+    fn run(&self, n_clusters: usize) -> Result<impl Run<Method = Self>> {
+        Ok(Fit::new(Local::new(&self.shard), self.settings, n_clusters))
+    }
+
+    fn variants(&self, centroid: &Vec<f64>) -> Vec<Vec<f64>> {
+        let slid = slid(centroid, self.settings.channels, self.shard.options);
+        slid.map(|samples| self.settings.centroid_from(&samples)).collect()
+    }
+
+    fn runs_side_by_side(&self, _: usize) -> bool {
+        self.weights.len() * self.settings.width() < FILLS_THREADS
     }
 }

@@ -8,13 +8,15 @@ use crate::core::error::Result;
 use crate::core::runtime;
 use crate::core::simd::{add_scaled, dot, vectorized};
 
-/// The residual `‖Mv − θv‖ / θ` at which to stop.
-const TOLERANCE: f64 = 1e-8;
+/// The residual `‖Mv − θv‖ / θ` of a centroid that is returned.
+pub(super) const EXACT: f64 = 1e-8;
 const MOST_VECTORS: usize = 32;
 const MOST_RESTARTS: usize = 100;
 
 pub(super) struct Lanczos {
     size: f64,
+    /// The residual at which to stop.
+    tolerance: f64,
     /// Orthonormal; the last is the one to multiply next.
     basis: Vec<Vec<f64>>,
     /// The tridiagonal matrix that `M` is in that basis.
@@ -27,9 +29,17 @@ pub(super) struct Lanczos {
 impl Lanczos {
     /// `start` must not be orthogonal to the answer. `size` is about that of `M`: products are
     /// divided by it, so that their squares cannot overflow.
-    pub fn new(start: Vec<f64>, size: f64) -> Self {
+    pub fn new(start: Vec<f64>, size: f64, tolerance: f64) -> Self {
         let basis = vec![unit(start)];
-        Self { size, basis, diagonal: Vec::new(), beside: Vec::new(), next_check: 2, restarts: 0 }
+        Self {
+            size,
+            tolerance,
+            basis,
+            diagonal: Vec::new(),
+            beside: Vec::new(),
+            next_check: 2,
+            restarts: 0,
+        }
     }
 
     pub fn solve(mut self, mut times: impl FnMut(&[f64]) -> Result<Vec<f64>>) -> Result<Vec<f64>> {
@@ -59,22 +69,28 @@ impl Lanczos {
         });
         self.diagonal.push(alpha);
         let steps = self.diagonal.len();
-        let exhausted = beta <= TOLERANCE * self.diagonal.iter().copied().fold(0.0, f64::max);
+        let exhausted = beta <= EXACT * self.diagonal.iter().copied().fold(0.0, f64::max);
 
         if exhausted || steps >= self.next_check {
             let (value, weights) = self.top_of_projection();
             let residual = beta * weights[steps - 1].abs() / value;
             let is_full = steps == MOST_VECTORS;
-            if exhausted || residual <= TOLERANCE || (is_full && self.restarts == MOST_RESTARTS) {
+            if exhausted
+                || residual <= self.tolerance
+                || (is_full && self.restarts == MOST_RESTARTS)
+            {
                 return Some(self.product_with_estimate(value, &weights, product));
             }
             if is_full {
                 let start = self.product_with_estimate(value, &weights, product);
-                *self = Self { restarts: self.restarts + 1, ..Self::new(start, self.size) };
+                *self = Self {
+                    restarts: self.restarts + 1,
+                    ..Self::new(start, self.size, self.tolerance)
+                };
                 return None;
             }
             // Solving the projection can cost more than a product, so skip the hopeless checks.
-            let expected = steps as f64 * TOLERANCE.ln() / residual.min(0.5).ln();
+            let expected = steps as f64 * self.tolerance.ln() / residual.min(0.5).ln();
             self.next_check = (expected as usize).min(steps + steps.div_ceil(2)).min(MOST_VECTORS);
         }
         self.beside.push(beta);
@@ -128,7 +144,7 @@ mod tests {
 
     fn solve(matrix: &DMatrix<f64>, start: Vec<f64>) -> DVector<f64> {
         let times = |v: &[f64]| Ok((matrix * DVector::from_column_slice(v)).as_slice().to_vec());
-        DVector::from_vec(unit(Lanczos::new(start, 1.0).solve(times).unwrap()))
+        DVector::from_vec(unit(Lanczos::new(start, 1.0, EXACT).solve(times).unwrap()))
     }
 
     #[test]
@@ -143,7 +159,7 @@ mod tests {
             let found = solve(&(&rotation * values * rotation.transpose()), vec![1.0; size]);
             let top = rotation.column(0);
             let error = (&found - top * top.dot(&found)).norm();
-            assert!(error <= TOLERANCE / gap, "gap {gap}: off by {error}");
+            assert!(error <= EXACT / gap, "gap {gap}: off by {error}");
         }
     }
 

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::aligned::Member;
-use super::costs::Costs;
 use super::merge::Merge;
 use super::pass::{Membership, Pass, State};
 use super::scatter::{Scatter, ScatterOperator, update_scatters};
@@ -12,22 +11,13 @@ use super::trim::Cut;
 use crate::core::error::Result;
 use crate::core::runtime;
 
-/// Which clusters keep a scatter matrix. The others multiply member by member.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Scatters {
-    None,
-    /// Those for which it is the cheaper way just now.
-    WhereCheaper,
-    All,
-}
-
 /// Brings each scatter operator up to the assignment, and returns the scatter matrices that are kept.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Gather {
     /// For each cluster, what to subtract from its members' shifts.
     pub drifts: Vec<i32>,
     pub cut: Cut,
-    pub scatters: Scatters,
+    pub keeps_scatters: bool,
 }
 
 impl Pass for Gather {
@@ -37,22 +27,14 @@ impl Pass for Gather {
     fn run(&self, shard: &Shard, state: &mut State) -> Result<Vec<Scatter>> {
         let changes = self.update_memberships(shard, state)?;
         state.operators.resize_with(self.drifts.len(), ScatterOperator::default);
-        let (mut afresh, mut kept) = (Vec::new(), Vec::new());
+        let mut afresh = Vec::new();
         for (cluster, change) in state.operators.iter_mut().zip(changes) {
             cluster.turnover += change.arrived_weight;
-            let has_scatter = !cluster.scatter.is_empty();
-            let costs = Costs::new(shard.data_shape().width(), change.size, change.samples);
-            let keeps = match self.scatters {
-                Scatters::WhereCheaper if has_scatter => costs.favour_updating(change.count()),
-                Scatters::WhereCheaper => costs.favour_building(change.count()),
-                choice => choice == Scatters::All,
-            };
             // Starting over is cheaper if most members changed, and more exact if heavy ones left.
-            let anew = !(keeps && has_scatter)
-                || change.count() > change.size
+            let anew = cluster.scatter.is_empty()
+                || change.arrived.len() + change.departed.len() > change.size
                 || cluster.turnover > 1e3 * change.weight;
             afresh.push(anew);
-            kept.push(keeps);
             if anew {
                 *cluster =
                     ScatterOperator { turnover: change.weight, ..ScatterOperator::default() };
@@ -60,16 +42,13 @@ impl Pass for Gather {
             } else {
                 (cluster.members, cluster.departed) = (change.arrived, change.departed);
             }
-            cluster.costs = costs;
         }
         if afresh.contains(&true) {
             list_members(state, &afresh);
         }
-        let clusters = state.operators.iter_mut().zip(kept);
-        update_scatters(
-            shard,
-            clusters.filter_map(|(cluster, keeps)| keeps.then_some(cluster)).collect(),
-        )?;
+        if self.keeps_scatters {
+            update_scatters(shard, &mut state.operators)?;
+        }
         Ok(state.operators.iter().map(|cluster| cluster.scatter.clone()).collect())
     }
 }
@@ -78,23 +57,15 @@ impl Pass for Gather {
 #[derive(Clone, Default)]
 struct Change {
     size: usize,
-    samples: usize,
     weight: f64,
     arrived: Vec<Member>,
     arrived_weight: f64,
     departed: Vec<Member>,
 }
 
-impl Change {
-    fn count(&self) -> usize {
-        self.arrived.len() + self.departed.len()
-    }
-}
-
 impl Merge for Change {
     fn merge(&mut self, later: Self) {
         self.size += later.size;
-        self.samples += later.samples;
         self.weight += later.weight;
         self.arrived.extend(later.arrived);
         self.arrived_weight += later.arrived_weight;
@@ -120,12 +91,10 @@ impl Gather {
                             shift: found.shift - self.drifts[centre],
                         };
                         changes[centre].size += 1;
-                        changes[centre].samples +=
-                            chunk.shapes.length(index) * chunk.shapes.channels();
                         changes[centre].weight += weight;
                     }
                     let before = std::mem::replace(&mut chunk_state.memberships[index], now);
-                    if self.scatters != Scatters::None && before != now {
+                    if self.keeps_scatters && before != now {
                         let member =
                             |shift| Member { chunk: number as u32, index: index as u32, shift };
                         if let Some(change) = changes.get_mut(before.cluster as usize) {

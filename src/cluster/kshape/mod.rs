@@ -12,7 +12,6 @@ mod aligned;
 pub(crate) mod assign;
 mod centroids;
 mod config;
-mod costs;
 #[cfg(feature = "python")]
 pub(crate) mod distant;
 mod executor;
@@ -33,11 +32,14 @@ pub(crate) mod trim;
 
 pub use config::{Init, KShapeConfig};
 
-use crate::cluster::restarts::{Outcome, Restarts};
+use std::sync::Arc;
+
+use crate::cluster::restarts::Outcome;
 use crate::core::error::Result;
 use crate::core::series::Series;
 use crate::core::weights::Weights;
-use crate::distance::sbd::SbdOptions;
+use crate::distance::normalize::z_normalize;
+use crate::distance::sbd::{Sbd, SbdOptions};
 use crate::search::model::{Assignment, SbdModel};
 use executor::Local;
 use fit::Fit;
@@ -67,36 +69,31 @@ pub fn kshape_fd(series: &Series, config: &KShapeConfig) -> Result<KShapeResult>
 
 /// Series that are normalised and transformed once, for fits that differ in `n_clusters` or `seed`.
 pub(crate) struct PreparedKShape {
-    shard: Shard,
+    shard: Arc<Shard>,
     n_series: usize,
 }
 
 impl PreparedKShape {
     pub fn new(series: &Series, config: &KShapeConfig) -> Result<Self> {
         let weights = Weights::new(config.sample_weight, series.count())?;
-        Ok(Self { shard: Shard::new(series, weights, config.sbd, None)?, n_series: series.count() })
+        Ok(Self {
+            shard: Arc::new(Shard::new(series, weights, &config.metric(), None)?),
+            n_series: series.count(),
+        })
     }
 
     pub fn fit(&self, config: &KShapeConfig) -> Result<KShapeResult> {
-        best_run(&self.shard, config, config.restarts(self.n_series)?)
+        let restarts = config.restarts(self.n_series)?;
+        let settings = Settings::new(config, self.shard.data_shape())?;
+        let (fit, outcome) = Fit::best(Local::new(&self.shard), &settings, config, &restarts)?;
+        let model = SbdModel::new(&settings.finish(fit.centroids.values)?, config.metric())?;
+        let assignment = fit.executor.into_matches().into_iter().flatten().collect();
+        Ok(KShapeResult { model, assignment, outcome })
     }
 }
 
-fn best_run(shard: &Shard, config: &KShapeConfig, restarts: Restarts) -> Result<KShapeResult> {
-    let settings = Settings::new(config, shard.data_shape())?;
-    // Large fits fill every thread with one run, and would only multiply their memory.
-    let side_by_side = shard.transformed_samples() < 1 << 21;
-    let ((centroids, matches), outcome) = restarts.best(side_by_side, |seed, convergence| {
-        let fit = Fit::run(Local::new(shard), &settings, seed, convergence)?;
-        let inertia = fit.summary.inertia;
-        Ok(((fit.centroids.values, fit.executor.into_matches()), inertia))
-    })?;
-    let model = SbdModel::new(&settings.finish(centroids)?, config.sbd)?;
-    Ok(KShapeResult { model, assignment: matches.into_iter().flatten().collect(), outcome })
-}
-
 /// The z-normalised centroid of some series, time step by time step: as long as `reference`, to
-/// which the series are first aligned, or else as the longest of them.
+/// which the series are first aligned, or else as the longest of them that has weight.
 pub fn shape_extraction(
     series: &Series,
     reference: Option<&Series>,
@@ -105,10 +102,16 @@ pub fn shape_extraction(
 ) -> Result<Vec<f64>> {
     let weights = Weights::new(sample_weight, series.count())?;
     if let Some(reference) = reference {
+        reference.require_one()?;
         options.check(reference, series)?;
     }
-    let shard = Shard::new(series, weights, options, Some(reference.unwrap_or(series).longest()))?;
-    let init = reference.map_or(Init::Random, |reference| Init::Centroids(reference.clone()));
-    let config = KShapeConfig { init, sbd: options, ..KShapeConfig::new(1) };
-    Fit::extract_once(Local::new(&shard), &Settings::new(&config, shard.data_shape())?)
+    let weighted = (0..series.count()).filter(|&index| weights.get(index) > 0.0);
+    let length =
+        reference.map(Series::longest).or(weighted.map(|index| series.length(index)).max());
+    let shard = Arc::new(Shard::new(series, weights, &Sbd::new(options, None), length)?);
+    let settings = Settings::new(&KShapeConfig::new(1), shard.data_shape())?;
+    let reference =
+        reference.map(|reference| z_normalize(reference, options.shared_scale)).transpose()?;
+    let reference = reference.map(|reference| settings.centroid_from(&reference));
+    Fit::extract_once(Local::new(&shard), &settings, reference)
 }

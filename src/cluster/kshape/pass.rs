@@ -74,10 +74,26 @@ impl State {
             let (matches, memberships) = (vec![Match::NONE; count], vec![Membership::NONE; count]);
             let chunk_state =
                 ChunkState { first_rank, matches, upper_bounds: Arc::default(), memberships };
-            first_rank += chunk.n_counted();
+            first_rank += chunk.n_counted;
             chunk_state
         };
         Self { chunks: shard.chunks.iter().map(chunk_state).collect(), operators: Vec::new() }
+    }
+
+    pub(super) fn first_rank(&self) -> usize {
+        self.chunks[0].first_rank
+    }
+
+    /// The match, rank and weight of each series that counts.
+    pub(super) fn counted<'a>(
+        &'a self,
+        shard: &'a Shard,
+    ) -> impl Iterator<Item = (&'a Match, usize, f64)> {
+        shard.chunks.iter().zip(&self.chunks).flat_map(|(chunk, state)| {
+            chunk
+                .counted(state.first_rank)
+                .map(|(index, rank, weight)| (&state.matches[index], rank, weight))
+        })
     }
 
     /// Adds up what `visit` finds in each chunk, in an order that does not depend on the threads.

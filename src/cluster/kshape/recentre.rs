@@ -7,6 +7,7 @@ use super::shard::Shard;
 use super::summary::{ClusterSummary, Summary, overhang, reaches_half};
 use super::trim::Cut;
 use crate::core::error::Result;
+use crate::distance::sbd::SbdOptions;
 
 /// For each cluster that is asked for, the weight of its members at each overhang.
 #[derive(Serialize, Deserialize)]
@@ -53,4 +54,29 @@ pub(super) fn drifts(shards: &mut impl Shards, summary: &Summary, cut: Cut) -> R
         bin.map_or(0, |bin| bin as i32 - (histogram.len() / 2) as i32)
     };
     Ok(shards.run(&Overhangs { asked, cut })?.iter().map(median).collect())
+}
+
+/// The centroid moved by 1, 2, 4 and more steps each way, up to `max_shift`.
+///
+/// Under that limit, a centroid that is off centre cannot reach its members on the far side. Their
+/// shifts then say nothing of where they are, so only trying other places finds the middle.
+pub(super) fn slid(
+    centroid: &[f64],
+    channels: usize,
+    options: SbdOptions,
+) -> impl Iterator<Item = Vec<f64>> {
+    let limit = options.max_shift.unwrap_or(0).min(centroid.len() / channels / 2);
+    let steps = std::iter::successors(Some(1), |step| Some(2 * step))
+        .take_while(move |&step| step <= limit);
+    steps.flat_map(move |step| {
+        let (mut earlier, mut later, moved) =
+            (centroid.to_vec(), centroid.to_vec(), step * channels);
+        earlier.rotate_left(moved);
+        later.rotate_right(moved);
+        if !options.circular {
+            earlier[centroid.len() - moved..].fill(0.0);
+            later[..moved].fill(0.0);
+        }
+        [earlier, later]
+    })
 }

@@ -1,8 +1,8 @@
 //! The matrix `M = Qᵀ XᵀX Q`, whose top eigenvector is a cluster's centroid. `X` has a row
 //! for each aligned member, and `Q` centres each channel.
 //!
-//! Once few of a large cluster's members change, `M` is kept and updated by those. Otherwise it is
-//! only ever applied to a vector, member by member.
+//! For short series in large clusters, `M` is kept, and updated by the members that change.
+//! Otherwise it is only ever applied to a vector, member by member.
 
 use std::sync::Arc;
 
@@ -11,15 +11,21 @@ use ndarray::{ArrayView2, ArrayViewMut2, s};
 use serde::{Deserialize, Serialize};
 
 use super::aligned::{Member, Padded};
-use super::costs::Costs;
 use super::merge::Merge;
-use super::shard::Shard;
+use super::shard::{DataShape, Shard};
 use crate::core::error::Result;
 use crate::core::runtime;
 use crate::core::simd::{add_scaled, dot, vectorized};
 
 /// The lower triangle is filled in strips of this many rows.
 const STRIP: usize = 64;
+
+/// Whether the clusters keep their matrices. Adding a row costs about `width / 40` products with it,
+/// and a matrix should be small beside its members, also for sending it to another machine.
+pub(super) fn keeps_scatters(data_shape: DataShape, n_clusters: usize) -> bool {
+    let width = data_shape.width();
+    width <= 256 && data_shape.n_counted >= 4 * n_clusters * width
+}
 
 /// `M` of one cluster, or nothing. It is symmetric, so only the lower triangle counts.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -52,7 +58,7 @@ impl Merge for Scatter {
 }
 
 /// Adds each cluster's new members to its `M`, and subtracts those that left.
-pub(super) fn update_scatters(shard: &Shard, clusters: Vec<&mut ScatterOperator>) -> Result<()> {
+pub(super) fn update_scatters(shard: &Shard, clusters: &mut [ScatterOperator]) -> Result<()> {
     let n_rows: usize = clusters.iter().map(|cluster| cluster.members.len()).sum();
     // Each task fills a matrix of its own, so it needs enough rows to repay that.
     let task_size = (n_rows / 16).max(128).max(2 * shard.data_shape().width());
@@ -115,17 +121,9 @@ pub(super) struct ScatterOperator {
     pub scatter: Scatter,
     /// The weight of all members ever added to `scatter`, which sets its rounding error.
     pub turnover: f64,
-    pub costs: Costs,
 }
 
 impl ScatterOperator {
-    pub fn keep_scatter_if_slow(&mut self, shard: &Shard, products_taken: usize) -> Result<()> {
-        match self.scatter.is_empty() && self.costs.is_slow(products_taken) {
-            true => update_scatters(shard, vec![self]),
-            false => Ok(()),
-        }
-    }
-
     #[cfg(feature = "python")]
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.members) + size_of_val(&*self.scales) + size_of_val(&**self.scatter.0)

@@ -1,32 +1,27 @@
 //! The options of a fit, checked and worked out once for all its runs.
 
-use super::config::{Init, KShapeConfig};
+use super::config::KShapeConfig;
 use super::lanczos::unit;
 use super::shard::DataShape;
 use crate::core::error::{Result, require};
-use crate::core::matrix::check_memory;
+use crate::core::memory::check_memory;
 use crate::core::random::{SAMPLE_SEED, purpose, random_words};
 use crate::core::series::{Series, transpose};
-use crate::distance::normalize::{Normalizer, Target, z_normalize};
+use crate::distance::normalize::{ChannelScale, Normalizer, Target};
 
 /// About how many times a run holds each centroid: as spectra, and in the eigensolver.
 const CENTROID_COPIES: usize = 24;
 
-pub(super) enum Start {
-    Random,
-    KMeansPlusPlus,
-    Centroids(Vec<f64>),
-}
-
 /// What all the runs of a fit have in common.
 pub(crate) struct Settings {
-    pub(super) data_shape: DataShape,
-    pub(super) n_clusters: usize,
+    pub(super) centroid_length: usize,
+    pub(super) channels: usize,
+    pub(super) trim: f64,
+    /// 1 for each channel, or 0 if it is left out.
+    used_channels: Vec<f64>,
+    shared_scale: bool,
     /// A fixed unit vector with a part in every direction.
     pub(super) noise: Vec<f64>,
-    pub(super) n_trimmed: usize,
-    shared_scale: bool,
-    pub(super) start: Start,
 }
 
 impl Settings {
@@ -39,22 +34,25 @@ impl Settings {
             remedy,
         )?;
         let noise = random_words(SAMPLE_SEED, purpose::SAMPLE, 0).map(|word| word as i64 as f64);
-        let start = match &config.init {
-            Init::Random => Start::Random,
-            Init::KMeansPlusPlus => Start::KMeansPlusPlus,
-            Init::Centroids(centroids) => {
-                Start::Centroids(starting_centroids(centroids, config, data_shape)?)
-            }
-        };
+        let noise = unit(noise.take(data_shape.width()).collect());
+        let DataShape { centroid_length, channels, .. } = data_shape;
+        let scale = config.metric().scale();
+        let used_channels =
+            (0..channels).map(|channel| f64::from(scale.weight(channel) > 0.0)).collect();
         Ok(Self {
-            data_shape,
-            n_clusters: config.n_clusters,
-            noise: unit(noise.take(data_shape.width()).collect()),
-            // The nudge makes 0.29 of 100 series 29 of them.
-            n_trimmed: (config.trim * data_shape.n_counted as f64 * (1.0 + 1e-15)) as usize,
+            centroid_length,
+            channels,
+            used_channels,
+            trim: config.trim,
             shared_scale: config.sbd.shared_scale,
-            start,
+            noise,
         })
+    }
+
+    /// How many of some series `trim` leaves out.
+    pub(super) fn n_trimmed(&self, n_counted: usize) -> usize {
+        // The nudge makes 0.29 of 100 series 29 of them.
+        (self.trim * n_counted as f64 * (1.0 + 1e-15)) as usize
     }
 
     /// The centroids to return. A cluster that never had one gets a copy of the one before it, and
@@ -66,57 +64,69 @@ impl Settings {
                 centroids.copy_within(start - width..start, start);
             }
         }
-        Series::new(centroids, self.data_shape.centroid_length, self.data_shape.channels)
+        Series::new(centroids, self.centroid_length, self.channels).map(Series::normalized)
     }
 
     /// The number of samples in a centroid.
     pub(super) fn width(&self) -> usize {
-        self.data_shape.width()
+        self.centroid_length * self.channels
     }
 
-    /// A vector stored channel after channel as a centroid, unless it has no shape.
+    /// A vector stored channel after channel as a centroid, unless it has no shape. It is scaled to
+    /// deviation 1 as a whole, so that a channel which few members use stays small.
     pub(super) fn normalized(&self, mut vector: Vec<f64>) -> Option<Vec<f64>> {
-        let mut normalizer = Normalizer::new(self.shared_scale, Target::UnitDeviation);
-        normalizer.apply(&mut vector, self.data_shape.centroid_length).then(|| {
+        let length = vector.len() / self.channels;
+        let as_a_whole = ChannelScale::new(true, Some(&self.used_channels));
+        Normalizer::new(as_a_whole, Target::UnitNorm).apply(&mut vector, length).then(|| {
+            // As in a z-normalised series, a constant channel counts only under a shared scale.
+            let counts = |&(channel, &used): &(&[f64], &f64)| {
+                used > 0.0 && (self.shared_scale || channel.iter().any(|&x| x != 0.0))
+            };
+            let n_channels = vector.chunks(length).zip(&self.used_channels).filter(counts).count();
+            let norm = ((n_channels * length) as f64).sqrt();
             let mut centroid = vec![0.0; vector.len()];
-            transpose(&vector, self.data_shape.centroid_length, &mut centroid);
+            transpose(&vector, length, &mut centroid);
+            centroid.iter_mut().for_each(|x| *x *= norm);
             centroid
         })
     }
 
-    /// A series of a centroid's length, stored time step by time step, as a centroid.
-    pub(super) fn centroid_from(&self, series: &[f64]) -> Result<Vec<f64>> {
-        z_normalize(
-            &Series::new(series, self.data_shape.centroid_length, self.data_shape.channels)?,
-            self.shared_scale,
-        )
+    /// A series stored time step by time step as a centroid, padded or cut to its length. It is all
+    /// zeros if it has no shape.
+    pub(super) fn centroid_from(&self, series: &[f64]) -> Vec<f64> {
+        let mut by_channel = vec![0.0; series.len()];
+        transpose(series, self.channels, &mut by_channel);
+        let mut centroid = self.normalized(by_channel).unwrap_or_default();
+        centroid.resize(self.width(), 0.0);
+        if series.len() == self.width() { centroid } else { self.centroid_from(&centroid) }
     }
-}
 
-/// Starting centroids, z-normalised, and padded or cut to the length of a centroid.
-fn starting_centroids(
-    centroids: &Series,
-    config: &KShapeConfig,
-    data_shape: DataShape,
-) -> Result<Vec<f64>> {
-    let (name, count, k) = (centroids.name(), centroids.count(), config.n_clusters);
-    let DataShape { centroid_length, channels, .. } = data_shape;
-    require!(count == k, name, "has {count} centroids, but n_clusters is {k}. Give one for each.");
-    centroids.require_channels(channels)?;
-    config.sbd.check(centroids, centroids)?;
-    let normalized = z_normalize(centroids, config.sbd.shared_scale)?;
-    let (mut rest, mut padded) = (normalized.as_slice(), Vec::new());
-    for cluster in 0..k {
-        let length = centroids.length(cluster);
+    /// The centroids that a user gave to start from.
+    pub(super) fn starting_centroids(
+        &self,
+        centroids: &Series,
+        config: &KShapeConfig,
+        equal_lengths: bool,
+    ) -> Result<Vec<(usize, Vec<f64>)>> {
+        let (name, count, k) = (centroids.name(), centroids.count(), config.n_clusters);
         require!(
-            length == centroid_length || !data_shape.equal_lengths,
+            count == k,
             name,
-            "has a centroid of length {length}, but the series have length {centroid_length}. \
-             Stretch it with as_series({name}, resample={centroid_length})."
+            "has {count} centroids, but n_clusters is {k}. Give one for each."
         );
-        padded.extend(&rest[..length * channels]);
-        padded.resize((cluster + 1) * centroid_length * channels, 0.0);
-        rest = &rest[length * channels..];
+        centroids.require_channels(self.channels)?;
+        config.sbd.check(centroids, centroids)?;
+        let start = |cluster: usize| {
+            let (length, wanted) = (centroids.length(cluster), self.centroid_length);
+            centroids.read(cluster, &mut vec![0.0; length * self.channels])?;
+            require!(
+                length == wanted || !equal_lengths,
+                name,
+                "has a centroid of length {length}, but the series have length {wanted}. \
+                 Stretch it with as_series({name}, resample={wanted})."
+            );
+            Ok((cluster, self.centroid_from(&centroids.get(cluster))))
+        };
+        (0..k).map(start).collect()
     }
-    Ok(padded)
 }

@@ -8,10 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::centroids::{Centroids, negate};
 use super::merge::Merge;
-use super::pass::{ChunkState, Pass, Shards, State};
-use super::shard::{Chunk, Shard};
+use super::pass::{Pass, Shards, State};
+use super::shard::Shard;
 use crate::core::error::Result;
-use crate::distance::sbd::nearest::Match;
 use crate::distance::sbd::screen::{Curve, Screen};
 
 /// Totals that differ by less than this share of the cluster's weight differ by rounding.
@@ -26,23 +25,13 @@ pub(crate) struct SignCheck {
 }
 
 impl SignCheck {
-    /// Counts a chunk whose series have been realigned, and not yet reassigned.
-    pub(super) fn add(checks: &mut [Self], chunk: &Chunk, chunk_state: &ChunkState) {
-        for ((found, membership), &weight) in
-            chunk_state.matches.iter().zip(&chunk_state.memberships).zip(&chunk.weights)
-        {
-            if let Some(cluster) = membership.cluster() {
-                checks[cluster].merge(Self::of(found, weight));
-            }
-        }
-    }
-
-    fn of(found: &Match, weight: f64) -> Self {
-        Self {
-            total: weight * found.distance,
-            least_if_negated: weight * found.least_if_negated(),
+    /// Counts a member, from its distance to the centroid and the curve that this came from.
+    pub(super) fn add(&mut self, distance: f64, curve: &Curve, weight: f64) {
+        self.merge(Self {
+            total: weight * distance,
+            least_if_negated: weight * curve.least_if_negated(),
             weight,
-        }
+        });
     }
 
     fn is_in_doubt(&self) -> bool {
@@ -63,9 +52,6 @@ impl Merge for SignCheck {
 pub(crate) struct Score {
     centroids: Vec<f64>,
     chosen: Vec<bool>,
-    /// Whether these are the run's centroids negated. If so, each score replaces that series' bound
-    /// for the other sign, so that the next iteration need not score it again.
-    are_negated: bool,
 }
 
 impl Pass for Score {
@@ -81,14 +67,7 @@ impl Pass for Score {
                 memberships.filter_map(|(index, membership)| Some((membership.cluster()?, index)));
             let pairs: Vec<_> = pairs.filter(|&(cluster, _)| self.chosen[cluster]).collect();
             let count = |&(cluster, index): &(usize, usize), curve: &Curve| {
-                let found = match self.are_negated {
-                    true => {
-                        chunk_state.matches[index].bound_negation(cluster, curve);
-                        Match::new(cluster, curve.best())
-                    }
-                    false => Match::with_bounds(cluster, curve),
-                };
-                checks[cluster].merge(SignCheck::of(&found, chunk.weights[index]));
+                checks[cluster].add(curve.best().distance, curve, chunk.weights[index]);
             };
             centres.meet(chunk, |centres, series| {
                 let mut screen = Screen::new(&centres.plan, pairs.len());
@@ -105,11 +84,7 @@ pub(super) fn choose_signs(
     chosen: &[bool],
 ) -> Result<()> {
     if chosen.contains(&true) {
-        let score = Score {
-            centroids: centroids.values.clone(),
-            chosen: chosen.to_vec(),
-            are_negated: false,
-        };
+        let score = Score { centroids: centroids.values.clone(), chosen: chosen.to_vec() };
         let checks = shards.run(&score)?;
         settle_signs(shards, centroids, chosen, &checks)?;
     }
@@ -123,23 +98,17 @@ pub(super) fn settle_signs(
     chosen: &[bool],
     checks: &[SignCheck],
 ) -> Result<Vec<bool>> {
-    for cluster in (0..chosen.len()).filter(|&cluster| chosen[cluster]) {
-        let SignCheck { total, least_if_negated, weight } = checks[cluster];
-        centroids.sign_leads[cluster] = (least_if_negated - total) / weight;
-    }
     let mut negated: Vec<bool> =
         chosen.iter().zip(checks).map(|(&is, check)| is && check.is_in_doubt()).collect();
     if !negated.contains(&true) {
         return Ok(negated);
     }
     let opposites = centroids.values.iter().map(|x| -x).collect();
-    let others =
-        shards.run(&Score { centroids: opposites, chosen: negated.clone(), are_negated: true })?;
+    let others = shards.run(&Score { centroids: opposites, chosen: negated.clone() })?;
     let channels = centroids.channels;
     for (cluster, negated) in negated.iter_mut().enumerate().filter(|(_, doubt)| **doubt) {
         let gain = checks[cluster].total - others[cluster].total;
         let is_tie = gain.abs() <= TIE * checks[cluster].weight;
-        centroids.sign_leads[cluster] = gain.abs() / checks[cluster].weight;
         let centroid = centroids.get_mut(cluster);
         *negated = if is_tie { starts_negative(centroid, channels) } else { gain > 0.0 };
         if *negated {

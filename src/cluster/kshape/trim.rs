@@ -61,13 +61,10 @@ impl Pass for CountKeys {
 
     fn run(&self, shard: &Shard, state: &mut State) -> Result<Vec<usize>> {
         let mut counts = vec![0; 1 << DIGIT_BITS];
-        for (chunk, chunk_state) in shard.chunks.iter().zip(&state.chunks) {
-            for (index, rank, _) in chunk.counted(chunk_state.first_rank) {
-                let bin =
-                    key(&chunk_state.matches[index], rank).wrapping_sub(self.low) >> self.bits;
-                if bin < 1 << DIGIT_BITS {
-                    counts[bin as usize] += 1;
-                }
+        for (found, rank, _) in state.counted(shard) {
+            let bin = key(found, rank).wrapping_sub(self.low) >> self.bits;
+            if bin < 1 << DIGIT_BITS {
+                counts[bin as usize] += 1;
             }
         }
         Ok(counts)

@@ -27,7 +27,11 @@ impl Sbd {
         Self { options, scaling: Scaling { channel_weights, ..Scaling::default() } }
     }
 
-    fn scale(&self) -> ChannelScale {
+    pub(crate) fn options(&self) -> SbdOptions {
+        self.options
+    }
+
+    pub(crate) fn scale(&self) -> ChannelScale {
         ChannelScale::new(self.options.shared_scale, self.scaling.channel_weights.as_deref())
     }
 }

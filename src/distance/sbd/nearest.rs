@@ -8,9 +8,8 @@
 use fearless_simd::{f32x16, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use super::exact::align_at;
 use super::options::Alignment;
-use super::screen::{Curve, Screen, Side, UpperBounds, threshold};
+use super::screen::{Curve, Screen, Side, threshold};
 use super::shapes::Shapes;
 use super::spectra::{MagnitudeBound, Plan, Spectra};
 use crate::core::error::Result;
@@ -33,7 +32,7 @@ pub(crate) enum Move {
 
 impl Move {
     /// The most by which a correlation with the centre can have changed.
-    pub fn size(self) -> f32 {
+    fn size(self) -> f32 {
         match self {
             Self::Still => 0.0,
             Self::By(distance) => distance,
@@ -48,36 +47,14 @@ pub(crate) struct Match {
     pub distance: f64,
     pub shift: i32,
     centre: u32,
-    bounds: UpperBounds,
 }
 
 impl Match {
-    const UNKNOWN: UpperBounds = UpperBounds { other_shifts: UNBOUNDED, negated: UNBOUNDED };
-
     /// Worse than any real match.
-    pub const NONE: Self =
-        Self { distance: 4.0, shift: 0, centre: u32::MAX, bounds: Self::UNKNOWN };
+    pub const NONE: Self = Self { distance: 4.0, shift: 0, centre: u32::MAX };
 
     pub fn new(centre: usize, Alignment { distance, shift }: Alignment) -> Self {
-        Self { distance, shift: shift as i32, centre: centre as u32, bounds: Self::UNKNOWN }
-    }
-
-    /// A match with upper bounds, so that a small move of its centre needs no new transform.
-    pub fn with_bounds(centre: usize, curve: &Curve) -> Self {
-        let (best, bounds) = curve.best_and_bounds();
-        Self { bounds, ..Self::new(centre, best) }
-    }
-
-    /// Tightens the bound for the negated centre from its curve, if `centre` is the series' own.
-    pub fn bound_negation(&mut self, centre: usize, negated: &Curve) {
-        if self.centre() == Some(centre) {
-            self.bounds.negated = negated.upper_bound();
-        }
-    }
-
-    /// The least that the distance could be if the centre were negated.
-    pub fn least_if_negated(&self) -> f64 {
-        1.0 - f64::from(self.bounds.negated)
+        Self { distance, shift: shift as i32, centre: centre as u32 }
     }
 
     #[inline]
@@ -171,44 +148,26 @@ impl Centres {
         Side::new(&self.shapes, &self.spectra)
     }
 
-    /// Makes each match exact again after its centre has moved, or drops it if its centre was
-    /// replaced.
-    ///
-    /// Once centres move little, the best shift stays ahead of the others by more than the move,
-    /// and one inner product takes the place of a transform. The matches of a `renewed` centre get
-    /// the transform anyway, which makes their upper bounds tight again.
+    /// Makes each match exact again after its centre has moved, and visits it with its series' index
+    /// and its curve. A match whose centre was replaced is dropped.
     pub fn realign(
         &self,
         series: Side,
         matches: &mut [Match],
         moves: &[Move],
-        renewed: &[bool],
+        mut visit: impl FnMut(usize, &Match, &Curve),
     ) -> Result<()> {
         let mut open = Vec::with_capacity(matches.len());
-        vectorized!(simd => for (index, held) in matches.iter_mut().enumerate() {
-            let Some(centre) = held.centre() else { continue };
-            let distance = match moves[centre] {
-                Move::Still => continue,
-                Move::By(distance) => distance,
-                Move::Replaced => {
-                    *held = Match::NONE;
-                    continue;
-                }
-            };
-            held.bounds.other_shifts += distance;
-            held.bounds.negated += distance;
-            if !renewed[centre] && held.bounds.other_shifts < threshold(held.distance) {
-                series.shapes.get((index + 4).min(series.shapes.count() - 1)).prefetch(simd);
-                let (x, y) = (self.shapes.get(centre), series.shapes.get(index));
-                held.distance = align_at(simd, x, y, held.shift as isize, self.plan.options.circular).distance;
-                if held.bounds.other_shifts < threshold(held.distance) {
-                    continue;
-                }
+        for (index, held) in matches.iter_mut().enumerate() {
+            match held.centre().map(|centre| (centre, moves[centre])) {
+                Some((centre, Move::By(_))) => open.push((centre, index)),
+                Some((_, Move::Replaced)) => *held = Match::NONE,
+                Some((_, Move::Still)) | None => {}
             }
-            open.push((centre, index));
-        });
+        }
         let renew = |&(centre, index): &(usize, usize), curve: &Curve| {
-            matches[index] = Match::with_bounds(centre, curve);
+            matches[index] = Match::new(centre, curve.best());
+            visit(index, &matches[index], curve);
         };
         Screen::new(&self.plan, open.len()).each(self.side(), series, &open, |&pair| pair, renew)
     }

@@ -5,7 +5,6 @@
 
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 use num_complex::Complex32;
-use serde::{Deserialize, Serialize};
 
 use super::exact::{self, BestShift};
 use super::options::{Alignment, SbdOptions};
@@ -186,13 +185,6 @@ pub(crate) struct Curve<'a> {
     options: SbdOptions,
 }
 
-/// Upper bounds on a pair's correlation at any shift but the best, and at any shift if `x` is negated.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct UpperBounds {
-    pub other_shifts: f32,
-    pub negated: f32,
-}
-
 impl Curve<'_> {
     /// A value that the exact correlation does not exceed.
     #[inline]
@@ -200,19 +192,11 @@ impl Curve<'_> {
         self.high + self.error
     }
 
-    /// The exact distance and shift, and the upper bounds that say how far `x` may move before the shift changes.
+    /// The least that the distance could be if `x` were negated.
     #[inline]
-    pub fn best_and_bounds(&self) -> (Alignment, UpperBounds) {
-        vectorized!(simd => {
-            let (best, scored) = self.score(simd);
-            let (threshold, nothing) = (self.threshold(), f32x16::splat(simd, -1.0));
-            let unscored = greatest(simd, self.values, self.lanes, #[inline(always)] |value| {
-                value.simd_lt(threshold).select(value, nothing)
-            });
-            let negated = greatest(simd, self.values, self.lanes, #[inline(always)] |value| -value);
-            let other_shifts = if scored == 1 { unscored } else { self.high };
-            (best, UpperBounds { other_shifts: other_shifts + self.error, negated: negated + self.error })
-        })
+    pub fn least_if_negated(&self) -> f64 {
+        let highest = vectorized!(simd => greatest(simd, self.values, self.lanes, #[inline(always)] |value| -value));
+        1.0 - f64::from(highest + self.error)
     }
 
     /// Shifts below this cannot be the best.
@@ -224,12 +208,11 @@ impl Curve<'_> {
     /// The exact distance and shift.
     #[inline]
     pub fn best(&self) -> Alignment {
-        vectorized!(simd => self.score(simd).0)
+        vectorized!(simd => self.score(simd))
     }
 
-    /// The best alignment, and how many shifts were close enough to be scored.
     #[inline(always)]
-    fn score<S: Simd>(&self, simd: S) -> (Alignment, usize) {
+    fn score<S: Simd>(&self, simd: S) -> Alignment {
         let threshold = self.threshold();
         let (mut best, mut scored) = (BestShift::NONE, 0);
         // Flags for 64 values at a time leave one branch to mispredict, not one for each vector.
@@ -254,10 +237,10 @@ impl Curve<'_> {
                 scored += 1;
             }
             if scored > MOST_CANDIDATES {
-                return (exact::align_by_curve(self.x, self.y, self.options), scored);
+                return exact::align_by_curve(self.x, self.y, self.options);
             }
         }
-        (best.alignment(), scored)
+        best.alignment()
     }
 
     /// Which of the last `count` values reach the threshold.

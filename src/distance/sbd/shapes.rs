@@ -6,7 +6,6 @@ use crate::core::error::Result;
 use crate::core::runtime;
 use crate::core::series::Series;
 use crate::core::simd::{Aligned, LANES, prefetch};
-use crate::core::weights::Weights;
 use crate::distance::normalize::{ChannelScale, Normalizer, Target};
 
 /// The zeros before and after each channel, so that a loop over whole vectors needs no tail.
@@ -43,6 +42,8 @@ pub(crate) struct Shape<'a> {
 }
 
 impl Shapes {
+    /// Series that are [normalized](Series::normalized), such as centroids, are only scaled as a
+    /// whole, so that their channels keep their sizes.
     pub fn of(
         series: &Series,
         indices: impl IntoIterator<Item = usize, IntoIter: Clone>,
@@ -52,6 +53,7 @@ impl Shapes {
         let size: usize = indices.clone().map(|i| stride(series.length(i)) * channels).sum();
         let mut values = Aligned::try_zeros(size + 2 * MARGIN)?;
         let mut entries = Vec::with_capacity(indices.size_hint().0);
+        let scale = if series.is_normalized() { ChannelScale::from(true) } else { scale.into() };
         let mut normalizer = Normalizer::new(scale, Target::UnitNorm);
         let (mut start, mut row) = (0, Vec::new());
         for index in indices {
@@ -96,12 +98,6 @@ impl Shapes {
         self.entries[index].flat
     }
 
-    /// The weights of these series, which run from `first` on, with zero for a flat one.
-    pub fn weights(&self, weights: Weights, first: usize) -> Vec<f64> {
-        let weight = |at| if self.is_flat(at) { 0.0 } else { weights.get(first + at) };
-        (0..self.count()).map(weight).collect()
-    }
-
     #[inline]
     pub fn get(&self, index: usize) -> Shape<'_> {
         let Entry { start, length, .. } = self.entries[index];
@@ -124,6 +120,16 @@ impl<'a> Shape<'a> {
     #[inline(always)]
     pub fn prefetch<S: Simd>(&self, simd: S) {
         prefetch(simd, &self.values[MARGIN..][..self.channels * stride(self.length) - MARGIN + 1]);
+    }
+
+    /// Appends the samples time step by time step.
+    pub fn append_to(&self, samples: &mut Vec<f64>) {
+        let start = samples.len();
+        samples.resize(start + self.length * self.channels, 0.0);
+        for channel in 0..self.channels {
+            let steps = samples[start..].chunks_exact_mut(self.channels);
+            steps.zip(self.channel(channel)).for_each(|(step, &x)| step[channel] = x);
+        }
     }
 
     /// The norm that the z-normalised series had.

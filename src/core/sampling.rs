@@ -1,13 +1,10 @@
 //! Priority sampling (Duffield, Lund and Thorup, JACM 2007), in one pass over series that may be on
 //! several machines.
 //!
-//! A series' priority is its odds over a uniform number that depends on its rank alone. A sample is
-//! the series of highest priority, so it holds every smaller sample of the same seed.
+//! A series' priority is its odds over a uniform number that comes from a random word. A sample is
+//! the series of highest priority, so it holds every smaller sample from the same words.
 
 use serde::{Deserialize, Serialize};
-
-use crate::cluster::partition::fingerprint;
-use crate::core::random::SAMPLE_SEED;
 
 /// Keeps priorities finite.
 const MOST_EMPHASIS: f64 = 1e12;
@@ -23,7 +20,8 @@ pub(crate) struct Pick {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Draw {
     size: usize,
-    seed: u64,
+    /// Of the words that the series are to be offered with.
+    pub seed: u64,
     /// Set if each cluster has a sample of its own.
     mean_cost: Option<f64>,
     samples: Vec<Sample>,
@@ -46,13 +44,13 @@ struct Entry {
 }
 
 impl Draw {
-    /// `size` series by weight, the same in every fit.
-    pub(super) fn of_all(size: usize) -> Self {
-        Self { size, seed: SAMPLE_SEED, mean_cost: None, samples: vec![Sample::default()] }
+    /// `size` series by weight.
+    pub fn of_all(size: usize, seed: u64) -> Self {
+        Self { size, seed, mean_cost: None, samples: vec![Sample::default()] }
     }
 
     /// `size` members of each cluster. Far ones are likelier, so that a rare class is among them.
-    pub(super) fn of_each(n_clusters: usize, size: usize, mean_cost: f64, seed: u64) -> Self {
+    pub fn of_each(n_clusters: usize, size: usize, mean_cost: f64, seed: u64) -> Self {
         Self {
             size,
             seed,
@@ -63,23 +61,18 @@ impl Draw {
 
     /// `member` is the series' cluster and cost, if it has them yet.
     #[inline]
-    pub fn offer(
-        &mut self,
-        rank: usize,
-        Pick { index, weight }: Pick,
-        member: Option<(usize, f64)>,
-    ) {
+    pub fn offer(&mut self, word: u64, Pick { index, weight }: Pick, member: Option<(usize, f64)>) {
         let (cluster, emphasis) = match (self.mean_cost, member) {
             (Some(mean), Some((cluster, cost))) => {
                 (cluster, (1.0 + (cost / mean).powi(2)).min(MOST_EMPHASIS))
             }
             _ => (0, 1.0),
         };
-        let uniform = ((fingerprint(rank, self.seed) >> 11) + 1) as f64 / (1u64 << 53) as f64;
-        let (sample, priority) = (&mut self.samples[cluster], weight * emphasis / uniform);
+        let sample = &mut self.samples[cluster];
+        let priority = weight * emphasis / (word as f64 + 1.0) * u64::MAX as f64;
         if priority > sample.threshold {
             sample.entries.push(Entry { priority, index, weight, emphasis });
-            if sample.entries.len() > 2 * self.size {
+            if sample.entries.len() > self.size.saturating_mul(2) {
                 sample.keep(self.size);
             }
         }
@@ -95,7 +88,7 @@ impl Draw {
     }
 
     /// Each sample, in rising order of index.
-    pub(super) fn picks(self) -> Vec<Vec<Pick>> {
+    pub fn picks(self) -> Vec<Vec<Pick>> {
         let picks = |mut sample: Sample| {
             sample.keep(self.size);
             sample.entries.sort_unstable_by_key(|entry| entry.index);
@@ -131,8 +124,10 @@ mod tests {
     }
 
     fn drawn(size: usize, indices: std::ops::Range<usize>) -> Draw {
-        let mut draw = Draw::of_all(size);
-        indices.for_each(|index| draw.offer(index, Pick { index, weight: weight(index) }, None));
+        let mut draw = Draw::of_all(size, 0);
+        let word = |index: usize| (index as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        indices
+            .for_each(|index| draw.offer(word(index), Pick { index, weight: weight(index) }, None));
         draw
     }
 
