@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+from pathlib import Path
 
 GROUPS = {
     "standard": [
@@ -16,6 +17,7 @@ GROUPS = {
         "neighbors",
         "metrics",
         "kshape",
+        "kshape-default",
         "kshape-fdars",
         "elastic",
         "elastic-check",
@@ -24,6 +26,7 @@ GROUPS = {
     ],
     "scale": [
         "scale-kshape",
+        "scale-kshape-default",
         "scale-kmeans",
         "scale-consensus",
         "scale-neighbors",
@@ -54,6 +57,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--only", nargs="+", default=[], metavar="SET", help="leave out the other UCR sets"
     )
+    parser.add_argument(
+        "--baseline",
+        type=Path,
+        metavar="FOLDER",
+        help="where another build is installed, as by `pip install --target FOLDER`",
+    )
     arguments = parser.parse_args()
     arguments.sections = [one for name in arguments.sections for one in GROUPS.get(name, [name])]
     for name in arguments.sections:
@@ -77,7 +86,7 @@ def main() -> None:
         for name in arguments.sections:
             section = importlib.import_module(f"sections.{name.replace('-', '_')}")
             with Report("-".join([name, *arguments.only])) as report:
-                section.run(Bench(report, peers, arguments.only))
+                section.run(Bench(report, peers, arguments.only, arguments.baseline))
 
 
 if __name__ == "__main__":

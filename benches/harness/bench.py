@@ -1,6 +1,7 @@
 """What a section is handed."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness.peers import Peers
 from harness.report import Report
@@ -11,6 +12,8 @@ class Bench:
     report: Report
     peers: Peers
     only: list[str]
+    baseline: Path | None = None
+    """The folder that holds another build of the package."""
 
     def chosen(self, names) -> list[str]:
         """Those of the named UCR sets that the command line did not leave out."""
