@@ -66,13 +66,19 @@ impl Centroids {
     }
 
     /// Replaces a centroid by `next` or its negation, whichever is nearer to it. Until
-    /// [`Self::sharpen`], a small step is [overshot](OVERSHOOT).
-    pub(super) fn move_to(&mut self, cluster: usize, mut next: Vec<f64>) -> Move {
+    /// [`Self::sharpen`], a small step is [overshot](OVERSHOOT), but not the first from a centroid
+    /// that was placed: that step only removes the noise of the start.
+    pub(super) fn move_to(
+        &mut self,
+        cluster: usize,
+        mut next: Vec<f64>,
+        was_extracted: bool,
+    ) -> Move {
         if !self.exists(cluster) {
             self.get_mut(cluster).copy_from_slice(&next);
             return Move::Replaced;
         }
-        let (before, overshoots) = (self.get(cluster), self.tolerance != EXACT);
+        let (before, overshoots) = (self.get(cluster), was_extracted && self.tolerance != EXACT);
         let distance = vectorized!(simd => {
             let (norm, norm_before) = (dot(simd, &next, &next).sqrt(), dot(simd, before, before).sqrt());
             let correlation = dot(simd, before, &next) / (norm * norm_before);

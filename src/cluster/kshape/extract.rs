@@ -28,6 +28,7 @@ pub(super) fn extract(
     (drifts, cut): (Vec<i32>, Cut),
 ) -> Result<Vec<Move>> {
     // 1. A cluster with the same members at the same shifts keeps its centroid.
+    let was_extracted: Vec<bool> = centroids.extracted_from.iter().map(Option::is_some).collect();
     let mut solvers = Vec::new();
     for (cluster, members) in summary.clusters.iter().enumerate() {
         let before = centroids.extracted_from[cluster].replace(members.members_hash);
@@ -49,7 +50,7 @@ pub(super) fn extract(
     let mut moves = vec![Move::Still; centroids.count()];
     for (cluster, eigenvector) in eigenvectors {
         if let Some(centroid) = settings.normalized(without_noise(settings, eigenvector)) {
-            moves[cluster] = centroids.move_to(cluster, centroid);
+            moves[cluster] = centroids.move_to(cluster, centroid, was_extracted[cluster]);
         }
     }
 
