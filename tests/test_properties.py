@@ -145,7 +145,7 @@ def test_shape_extraction(X, aligned, data):
         assert_close(reference.columns(centroid), unrefined)
         return
     assert_close(
-        reference.columns(centroid), reference.z_normalize(centroid, options["shared_scale"])
+        reference.columns(centroid), reference.as_centroid(centroid, options["shared_scale"])
     )
 
     shifts = reference.sbd_table([X[0]], X, **options)[1][0] * aligned
