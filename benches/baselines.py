@@ -1,10 +1,14 @@
-"""What a careful user would write with NumPy and SciPy, for `(n, length)` arrays."""
+"""What a careful user would write with NumPy, SciPy and scikit-learn, for `(n, length)` arrays."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from scipy import fft, signal
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist
+from sklearn.cluster import KMeans
+from sklearn.metrics import euclidean_distances, silhouette_samples
+from sklearn.neighbors import NearestNeighbors
 
 
 def z_normalize(X):
@@ -62,6 +66,34 @@ def shape_extraction(X):
 
 def median_distance(X, n_sampled=128):
     return np.median(pdist(X[:n_sampled]))
+
+
+def euclidean(x, y):
+    return np.linalg.norm(z_normalize(x) - z_normalize(y))
+
+
+def euclidean_matrix(X):
+    return euclidean_distances(z_normalize(X))
+
+
+def euclidean_neighbors(X, n_neighbors):
+    return NearestNeighbors(n_neighbors=n_neighbors).fit(z_normalize(X)).kneighbors()
+
+
+def euclidean_silhouettes(X, labels):
+    return silhouette_samples(z_normalize(X), labels)
+
+
+def mean(X):
+    return z_normalize(X).mean(axis=0)
+
+
+def kmeans(X, k, **options):
+    return KMeans(k, random_state=0, **options).fit(z_normalize(X))
+
+
+def ward(X, k):
+    return fcluster(linkage(z_normalize(X), "ward"), k, "maxclust")
 
 
 def _unit_spectra(X):

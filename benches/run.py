@@ -55,7 +55,11 @@ def parse_arguments() -> argparse.Namespace:
         help="stop a peer after this long (default: %(default)s)",
     )
     parser.add_argument(
-        "--only", nargs="+", default=[], metavar="SET", help="leave out the other UCR sets"
+        "--only",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help="leave out the other UCR sets, or the other parts of a section",
     )
     parser.add_argument(
         "--baseline",

@@ -16,5 +16,5 @@ class Bench:
     """The folder that holds another build of the package."""
 
     def chosen(self, names) -> list[str]:
-        """Those of the named UCR sets that the command line did not leave out."""
+        """Those of the named UCR sets or parts that the command line did not leave out."""
         return [name for name in names if not self.only or name in self.only]

@@ -2,25 +2,52 @@
 
 import gc
 import math
-import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-import matplotlib.pyplot as plt
 from harness.bench import Bench
 from harness.peers import Peers
 from harness.report import Report, dimensions, duration, figure
 from harness.timing import Timed, in_turn, typical
 
 from sections.sweep import inputs, wrappers
-from sections.sweep.calls import Call, all_calls
-from sections.sweep.inputs import TINY, USUAL, USUAL_FOR_DASK, USUAL_FOR_KERNELS, Case
+from sections.sweep.call import Call
+from sections.sweep.inputs import (
+    TINY,
+    USUAL,
+    USUAL_FOR_DASK,
+    USUAL_FOR_KERNELS,
+    USUAL_FOR_PLOTS,
+    USUAL_FOR_WARPING,
+    Case,
+)
+from sections.sweep.parts import gak, graphs, metrics, plots, reading, results, sbd
 
-BUDGET = 0.04
-WRAPPER_BUDGET = 0.4
+CALLS = {
+    "containers": reading.containers,
+    "reading": reading.options,
+    "sbd": sbd.calls,
+    "gak": gak.calls,
+    "searches": metrics.searches,
+    "matrix-fits": metrics.fits,
+    "averages": metrics.averages,
+    "graphs": graphs.calls,
+    "predictions": results.predictions,
+    "reports": results.reports,
+    "files": results.files,
+    "choose-k": results.choices,
+    "plots": plots.calls,
+}
+WRAPPERS = {
+    "estimators": wrappers.of_estimators,
+    "tables": wrappers.of_tables,
+    "dask": wrappers.of_dask,
+}
+
+BUDGET = 0.01
+WRAPPER_BUDGET = 0.05
 # Beyond this time of ours, a baseline would take too long.
 LONGEST_WITH_BASELINE = 0.1
 
@@ -49,24 +76,31 @@ class Comparison:
 
 def run(bench: Bench) -> None:
     report = bench.report
-    cases = USUAL, USUAL_FOR_KERNELS, USUAL_FOR_DASK, TINY
-    usual, kernels, dask, tiny = (dimensions((case.n, case.length)) for case in cases)
-    report.note(f"""The usual input is {usual} random walks ({kernels} for Gram matrices, {dask} for
-        Dask) with k={USUAL.k}; the tiny one is {tiny}. "Usual, scaled" is the usual input's time,
-        multiplied by the further work that the method needs. k-Shape is timed by the iteration.""")
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        calls = all_calls(Path(folder))
+    if unknown := sorted(set(bench.only) - CALLS.keys() - WRAPPERS.keys()):
+        raise SystemExit(f"The sweep has no part {unknown[0]!r}: {', '.join(CALLS | WRAPPERS)}.")
+    cases = USUAL, USUAL_FOR_KERNELS, USUAL_FOR_WARPING, USUAL_FOR_PLOTS, USUAL_FOR_DASK, TINY
+    usual, kernels, warping, drawn, dask, tiny = (dimensions((c.n, c.length)) for c in cases)
+    report.note(f"""The usual input is {usual} random walks ({kernels} for Gram matrices, {warping}
+        for warping, {drawn} for plots, {dask} for Dask) with k={USUAL.k}; the tiny one is {tiny}.
+        "Usual, scaled" is the usual input's time, multiplied by the further work that the method
+        needs. k-Shape is timed by the iteration.""")
+    comparisons = []
+    with warnings.catch_warnings(action="ignore"):
         report.table("call", "usual input", "worst comparison", "its ratio", "allowed")
-        comparisons = [one for call in calls for one in summarised(report, call, bench.peers)]
-        comparisons += compare_wrappers()
+        for part in bench.chosen(CALLS):
+            for call in CALLS[part]():
+                comparisons += summarised(report, call, bench.peers)
+        for part in bench.chosen(WRAPPERS):
+            comparisons += compare_wrappers(WRAPPERS[part]())
 
     comparisons.sort(key=lambda comparison: -comparison.gap)
     gaps = [comparison for comparison in comparisons if comparison.gap > 1]
     report.note(f"**{len(gaps)} of {len(comparisons)} comparisons go beyond what is allowed.**")
     tabulate(report, gaps)
-    with Report("sweep-all", echo=False) as everything:
+    name = "-".join(["sweep", *bench.only, "all"])
+    with Report(name, echo=False) as everything:
         tabulate(everything, comparisons)
-    report.note("benches/results/sweep-all.md has every comparison, the worst first.")
+    report.note(f"benches/results/{name}.md has every comparison, the worst first.")
 
 
 def summarised(report: Report, call: Call, peers: Peers) -> list[Comparison]:
@@ -97,7 +131,6 @@ def undisturbed(call: Callable, budget: float) -> Timed:
         return typical(call, budget)
     finally:
         gc.enable()
-        plt.close("all")
 
 
 def cost(call: Call, case: Case, **options) -> float:
@@ -111,7 +144,8 @@ def compare(call: Call, usual: float, peers: Peers) -> Iterator[Comparison]:
         yield from compare_with_peers(call, label, case, seconds, peers)
 
     larger = inputs.larger(call.usual) | (inputs.other_k(call.usual) if call.takes_k else {})
-    for check, cases in (("growth", larger), ("input", inputs.other_kinds(call.usual))):
+    kinds = inputs.other_kinds(call.usual) if call.other_kinds else {}
+    for check, cases in (("growth", larger), ("input", kinds)):
         for label, case in cases.items():
             if call.arrays_only and isinstance(case.X, list):
                 continue
@@ -134,7 +168,7 @@ def compare(call: Call, usual: float, peers: Peers) -> Iterator[Comparison]:
 def compare_with_baseline(call: Call, label: str, case: Case, seconds: float):
     if call.baseline and case.is_plain and seconds < LONGEST_WITH_BASELINE:
         reference = undisturbed(call.baseline(case), BUDGET).seconds
-        yield Comparison("baseline", call.name, label, seconds, reference, "NumPy, SciPy or pandas")
+        yield Comparison("baseline", call.name, label, seconds, reference, "the baseline")
 
 
 def compare_with_peers(call: Call, label: str, case: Case, seconds: float, peers: Peers):
@@ -148,8 +182,8 @@ def compare_with_peers(call: Call, label: str, case: Case, seconds: float, peers
             )
 
 
-def compare_wrappers() -> Iterator[Comparison]:
-    for size, name, *pair in wrappers.all_pairs():
+def compare_wrappers(pairs: wrappers.SizedPairs) -> Iterator[Comparison]:
+    for size, name, *pair in pairs:
         outer, inner = in_turn(pair, WRAPPER_BUDGET)
         check = "fixed cost" if size == "tiny" else "wrapper"
         yield Comparison(check, name, size, outer, inner, "the plain call")

@@ -65,10 +65,19 @@ class Case:
         """Whether the series make an `(n, length)` array, which the baselines need."""
         return isinstance(self.X, np.ndarray) and self.X.ndim == 2
 
+    @property
+    def columns(self) -> list[str]:
+        return [f"v{channel}" for channel in range(self.channels)]
+
+    def timed_table(self) -> pd.DataFrame:
+        """`long_table`, with a date every three hours for its times."""
+        table = self.long_table()
+        return table.assign(time=np.datetime64("2024", "s") + table["time"].to_numpy() * 3 * 3600)
+
     def long_table(self) -> pd.DataFrame:
         """A row for each id and time, in no order, with a column `v0`, `v1`, ... a channel."""
         values = np.concatenate(self.X).reshape(-1, self.channels)
-        table = pd.DataFrame(values).add_prefix("v")
+        table = pd.DataFrame(values, columns=self.columns)
         table["id"] = np.repeat(np.arange(self.n), self.lengths)
         table["time"] = np.concatenate([np.arange(length) for length in self.lengths])
         return table.sample(frac=1, random_state=0, ignore_index=True)
@@ -76,8 +85,10 @@ class Case:
 
 TINY = Case(12, 16, k=2)
 USUAL = Case(400, 120)
-# GAK is quadratic in both the number of series and their length.
+# GAK and warping are quadratic in both the number of series and their length.
 USUAL_FOR_KERNELS = Case(240, 32)
+USUAL_FOR_WARPING = Case(100, 32)
+USUAL_FOR_PLOTS = Case(100, 96)
 USUAL_FOR_DASK = Case(100_000, 60)
 
 
@@ -93,7 +104,7 @@ def other_kinds(usual: Case) -> dict[str, Case]:
 
 
 def other_k(usual: Case) -> dict[str, Case]:
-    return {f"k={k}": replace(usual, k=k) for k in (2, 200)}
+    return {f"k={k}": replace(usual, k=k) for k in (2, usual.n // 2)}
 
 
 def prime(usual: Case) -> Case:

@@ -1,10 +1,16 @@
 """The work that each kind of method needs for a case, up to a constant and a logarithm."""
 
+import numpy as np
+
 from sections.sweep.inputs import Case
 
 
 def series(case: Case) -> float:
     return case.n
+
+
+def pairs(case: Case) -> float:
+    return case.n**2
 
 
 def samples(case: Case) -> float:
@@ -40,6 +46,11 @@ def sbd_pairs(case: Case) -> float:
 def to_sample(case: Case) -> float:
     """The graph methods compare series with a sample of 1,500."""
     return samples(case) * min(case.n, 1500)
+
+
+def warped_to_centre(case: Case) -> float:
+    """A centre has the median length."""
+    return samples(case) * np.median(case.lengths)
 
 
 def gak_pair(case: Case) -> float:

@@ -1,0 +1,1 @@
+"""The calls of the sweep, in parts that can be run alone."""
