@@ -7,7 +7,7 @@ import shapeclust as sc
 from harness.bench import Bench
 from harness.memory import usage
 from harness.report import dimensions, duration, figure, percent, size
-from harness.timing import in_turn, once, typical
+from harness.timing import once, typical
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 from sklearn.metrics import euclidean_distances, silhouette_samples
@@ -26,7 +26,7 @@ def run(bench: Bench) -> None:
 
 
 def euclidean(bench: Bench) -> None:
-    bench.report.note("""The Euclidean matrix of random walks, in turn with scikit-learn's. The last
+    bench.report.note("""The Euclidean matrix of random walks, against scikit-learn's. The last
         column is with our default, which z-normalises the series too.""")
     bench.report.table(
         "series", "against", "shapeclust", "scikit-learn", "times faster", "normalising"
@@ -37,7 +37,9 @@ def euclidean(bench: Bench) -> None:
             calls = [
                 partial(sc.distance_matrix, X, Y, metric) for metric in (AS_GIVEN, "euclidean")
             ]
-            ours, normalising, theirs = in_turn([*calls, partial(euclidean_distances, X, Y)], 0.8)
+            calls.append(partial(euclidean_distances, X, Y))
+            # Not in turn: OpenBLAS's threads spin after a call, and would slow the next one.
+            ours, normalising, theirs = (typical(call, 0.25).seconds for call in calls)
             bench.report.row(
                 *(dimensions(X.shape), against, duration(ours), duration(theirs)),
                 *(figure(theirs / ours), figure(theirs / normalising)),
