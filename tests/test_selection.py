@@ -228,3 +228,30 @@ def test_an_unknown_option_is_refused_with_the_name_of_the_method():
 def test_an_estimator_class_is_not_a_method():
     with pytest.raises(TypeError, match="method: must be a function"):
         sc.choose_k(np.eye(6), [2], sc.estimators.KShape)
+
+
+def own_kmedoids(X, k, **options):
+    return sc.kmedoids(X, k, **options)
+
+
+@pytest.mark.parametrize("method", [sc.kshape_fd, own_kmedoids])
+def test_one_bar_covers_all_the_fits(method, capfd):
+    sc.choose_k(WALKS, [2, 3], method, seed=1, progress=True)
+    printed = capfd.readouterr().err
+    assert "fits: 100%" in printed
+    assert printed.count("\n") == 1
+    sc.kshape_fd(WALKS, 2, progress=True)
+    assert "100%" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("delay", "options", "shows"),
+    [(0, {}, True), (0, {"progress": False}, False), (1e6, {}, False)],
+)
+def test_the_bar_appears_on_a_terminal_once_the_fits_together_are_slow(
+    delay, options, shows, monkeypatch, capsys
+):
+    monkeypatch.setattr("shapeclust.progress._DELAY", delay)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    sc.choose_k(WALKS, [2, 3], **options)
+    assert ("fits:" in capsys.readouterr().err) == shows

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from shapeclust.metrics import PRECOMPUTED
 from shapeclust.options import Control
+from shapeclust.progress import Steps
 from shapeclust.results import Result
 from shapeclust.series import SeriesSet
 from shapeclust.silhouettes import mean_silhouettes, sample_of
@@ -60,7 +61,9 @@ class Scorer:
             self.series, labellings, self.weights, size, results[0].metric, self.how
         )
 
-    def stabilities(self, results: Sequence[Result], n_fits: int) -> NDArray[np.float64]:
+    def stabilities(
+        self, results: Sequence[Result], n_fits: int, steps: Steps
+    ) -> NDArray[np.float64]:
         """The mean agreement between what fits on `n_fits` random halves predict for one sample.
 
         Fits of all the series would agree even on noise, for a method that hardly uses its seed.
@@ -79,7 +82,7 @@ class Scorer:
             order = np.random.default_rng(number // 2).permutation(shaped)
             half = np.sort(np.array_split(order, 2)[number % 2])
             fits = [results[at] for at in feasible]
-            predicted.append(self._predict_from(half, judges, fits, number * _SEED_SPACING))
+            predicted.append(self._predict_from(half, judges, fits, number * _SEED_SPACING, steps))
         for at, labellings in zip(feasible, zip(*predicted, strict=True), strict=True):
             counts = counted_labels(results[at])[self.rows][judges] >= 0
             pairs = combinations([labels[counts] for labels in labellings], 2)
@@ -87,7 +90,12 @@ class Scorer:
         return stabilities
 
     def _predict_from(
-        self, half: NDArray[np.int64], judges: NDArray[np.int64], like: Sequence[Result], seed: int
+        self,
+        half: NDArray[np.int64],
+        judges: NDArray[np.int64],
+        like: Sequence[Result],
+        seed: int,
+        steps: Steps,
     ) -> list[NDArray[np.int64]]:
         """The labels that fits on `half`, with the options of those in `like`, give the judges."""
         if not like:
@@ -101,8 +109,12 @@ class Scorer:
             options["init"] = init[self.rows][half]
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             method = like[0]._method(training, options)
-            fits = (method.fit(len(result.sizes), seed) for result in like)
-            return [fit.predict(asked, n_threads=self.how[0], progress=False) for fit in fits]
+            labellings = []
+            for result in like:
+                fit = method.fit(len(result.sizes), seed)
+                labellings.append(fit.predict(asked, n_threads=self.how[0], progress=False))
+                steps.advance()
+        return labellings
 
 
 def _columns(rows: SeriesSet, columns: NDArray[np.int64]) -> SeriesSet:

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from shapeclust.methods.kshape import kshape_fd
 from shapeclust.methods.method import FITTED
 from shapeclust.methods.table import METHODS
 from shapeclust.options import Control, at_least, control, seed_of
+from shapeclust.progress import Steps
 from shapeclust.reading import read
 from shapeclust.reading.lazy import is_lazy
 from shapeclust.results import Result
@@ -139,14 +141,21 @@ def choose_k(
     how = control(options.get("n_threads"), options.get("progress"))
 
     fit = _fit_together if method in METHODS else _fit_apart
+    n_halves = n_fits if n_fits > 1 else 0
     results: dict[int, Any] = {}
     scores = []
-    for scorer, chosen, by_default in fit(method, X, ks, options, (how[0], False)):
-        results |= chosen
-        fits, others = list(chosen.values()), [] if by_default is chosen else [*by_default.values()]
-        silhouettes = scorer.silhouettes(fits + others, silhouette_size)
-        stabilities = scorer.stabilities(fits, n_fits)
-        scores.append([silhouettes[: len(fits)], stabilities, silhouettes[-len(fits) :]])
+    with Steps("fits", how[1]) as steps:
+        for scorer, chosen, by_default in fit(
+            method, X, ks, options, (how[0], False), steps, n_halves
+        ):
+            results |= chosen
+            fits, others = (
+                list(chosen.values()),
+                [] if by_default is chosen else [*by_default.values()],
+            )
+            silhouettes = scorer.silhouettes(fits + others, silhouette_size)
+            stabilities = scorer.stabilities(fits, n_fits, steps)
+            scores.append([silhouettes[: len(fits)], stabilities, silhouettes[-len(fits) :]])
     silhouette, stability, deciding = np.concatenate(scores, axis=1)
 
     tried = np.array(list(results), dtype=np.int64)
@@ -167,7 +176,13 @@ def _up_to(n: int, ks: list[int]) -> list[int]:
 
 
 def _fit_together(
-    method: Callable[..., Result], X: Any, ks: list[int], options: dict[str, Any], how: Control
+    method: Callable[..., Result],
+    X: Any,
+    ks: list[int],
+    options: dict[str, Any],
+    how: Control,
+    steps: Steps,
+    n_halves: int,
 ) -> _Fits:
     signature = inspect.signature(method)
     if unknown := sorted(options.keys() - signature.parameters.keys()):
@@ -177,24 +192,37 @@ def _fit_together(
     seed = seed_of(call.arguments["seed"])
     prepared = METHODS[method](X, call.arguments)
     series, ks = prepared.series, _up_to(len(prepared.series), ks)
-    chosen = {k: prepared.fit(k, seed) for k in ks}
-    by_default = {k: prepared.fit(k, 0) for k in ks} if seed else chosen
+    fits: dict[int, dict[int, Result]] = {seed: {}, 0: {}}
+    steps.expect(len(ks) * (len(fits) + n_halves))
+    for each_seed, k in product(fits, ks):
+        fits[each_seed][k] = prepared.fit(k, each_seed)
+        steps.advance()
+    chosen, by_default = fits[seed], fits[0]
     del prepared  # The halves need the memory of its matrix.
     yield Scorer(series, slice(None), weights_of(chosen[ks[0]]), how), chosen, by_default
 
 
 def _fit_apart(
-    method: Callable[..., Result], X: Any, ks: list[int], options: dict[str, Any], how: Control
+    method: Callable[..., Result],
+    X: Any,
+    ks: list[int],
+    options: dict[str, Any],
+    how: Control,
+    steps: Steps,
+    n_halves: int,
 ) -> _Fits:
     parameters = inspect.signature(method).parameters.values()
     if any(each.name == "seed" or each.kind is each.VAR_KEYWORD for each in parameters):
         options = {"seed": 0} | options
     n_series = len(X) if is_lazy(X) else _count(X)
-    for k in _up_to(n_series, ks):
+    ks = _up_to(n_series, ks)
+    steps.expect(len(ks) * (1 + n_halves))
+    for k in ks:
         result, series = _watch(method, X, k, options)
         chosen = by_default = {k: result}
         if options.get("seed"):
             by_default = {k: _watch(method, X, k, options | {"seed": 0})[0]}
+        steps.advance()
         if series is None:
             yield _scorer_from_input(result, X, how), chosen, by_default
         else:

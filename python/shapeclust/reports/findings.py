@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable
 from dataclasses import replace
-from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +11,7 @@ from numpy.typing import NDArray
 
 from shapeclust.ids import Ids
 from shapeclust.options import Control
-from shapeclust.progress import Bar
+from shapeclust.progress import Steps
 from shapeclust.reports.blocks import Blocks
 from shapeclust.reports.fit import Fit
 from shapeclust.reports.silhouettes import scorer_of
@@ -24,9 +22,6 @@ _PART_CELLS = 1 << 19
 
 _PART_VALUES = 1 << 22
 """The most samples in a part."""
-
-_BAR_DELAY = 2.0
-"""The seconds after which a bar appears unasked, as in a call of the core."""
 
 
 class Findings(NamedTuple):
@@ -66,12 +61,15 @@ def examine(
     distances, silhouettes = np.empty(len(labels)), np.empty(len(labels))
     runners_up = np.empty_like(labels)
     size = min(_PART_CELLS // len(fit.sizes), _PART_VALUES * len(block) // block.values.size)
-    for rows, part in _watched(blocks.in_parts(max(size, 64)), len(labels), how[1]):
-        to_centres = fit._to_centres(part, (how[0], False))
-        silhouettes[rows] = score(rows, part, to_centres)
-        distances[rows], runners_up[rows] = _own_and_next(to_centres, labels[rows], fit.sizes)
-        if visit:
-            visit(part, labels[rows])
+    with Steps("report", how[1]) as steps:
+        steps.expect(len(labels))
+        for rows, part in blocks.in_parts(max(size, 64)):
+            to_centres = fit._to_centres(part, (how[0], False))
+            silhouettes[rows] = score(rows, part, to_centres)
+            distances[rows], runners_up[rows] = _own_and_next(to_centres, labels[rows], fit.sizes)
+            if visit:
+                visit(part, labels[rows])
+            steps.advance(len(part))
 
     return Findings(
         ids=block.ids,  # Only arrays, which have none, are read in several blocks.
@@ -83,19 +81,6 @@ def examine(
         filled=np.concatenate(filled),
         unusual=None if fit._limits is None else distances > fit._limits[labels],
     )
-
-
-def _watched(
-    parts: Iterator[tuple[slice, SeriesSet]], n: int, progress: bool | None
-) -> Iterator[tuple[slice, SeriesSet]]:
-    """The same parts, with one progress bar for all of them."""
-    started, bar = monotonic(), None
-    with ExitStack() as stack:
-        for rows, part in parts:
-            yield rows, part
-            if progress or (progress is None and monotonic() - started > _BAR_DELAY):
-                bar = bar or stack.enter_context(closing(Bar(bool(progress))))
-                bar.show("report", rows.stop, n)
 
 
 def _own_and_next(
