@@ -33,7 +33,7 @@ class MeanRegression:
     ) -> None:
         self._are_squares = metric.is_half_squared
         self._unit = float(np.median(means.min(axis=1)) or means.max() or 1)
-        shared = np.column_stack([np.ones(len(means)), self._squares(to_landmarks).T])
+        shared = np.vstack([np.ones(len(means)), self._squares(to_landmarks)])
         targets = self._squares(means)
         # A silhouette is a ratio of a series' two least means, so errors count in proportion. The
         # least itself is no measure: it is 0 for a lone member.
@@ -41,8 +41,8 @@ class MeanRegression:
         coefficients = []
         for to_centre, target in zip(self._squares(to_centres), targets.T, strict=True):
             scales = np.maximum(target, least)
-            features = np.column_stack([to_centre, shared]) / scales[:, None]
-            coefficients.append(np.linalg.lstsq(features, target / scales, _ROUNDING)[0])
+            features = np.vstack([to_centre, shared]) / scales
+            coefficients.append(_least_squares(features, target / scales))
         self._coefficients = np.array(coefficients)
 
     def __call__(self, to_centres: Floats, to_landmarks: Floats) -> Floats:
@@ -60,6 +60,19 @@ class MeanRegression:
         in_units = np.minimum(distances, _FARTHEST * self._unit) / self._unit
         squares: Floats = in_units if self._are_squares else np.square(in_units, out=in_units)
         return squares
+
+
+def _least_squares(features: Floats, target: Floats) -> Floats:
+    """The coefficient of each row of `features`, from the normal equations.
+
+    On the whole table LAPACK would use threads, and those take seconds on a busy machine.
+    """
+    features = np.ascontiguousarray(features)
+    sizes = np.abs(features).max(axis=1).clip(min=_ROUNDING)
+    features = features / sizes[:, None]
+    gram = np.einsum("in,jn->ij", features, features)
+    coefficients: Floats = np.linalg.lstsq(gram, np.einsum("in,n->i", features, target))[0] / sizes
+    return coefficients
 
 
 def means_by_cluster(
