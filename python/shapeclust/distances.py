@@ -15,13 +15,24 @@ from numpy.typing import NDArray
 from shapeclust import _core
 from shapeclust.ids import Ids
 from shapeclust.matrices import read_distances_to, read_square
-from shapeclust.metrics import DTW, GAK, MSM, PRECOMPUTED, SBD, Metric, SoftDTW, metric_of
+from shapeclust.metrics import (
+    DTW,
+    GAK,
+    MSM,
+    PRECOMPUTED,
+    SBD,
+    Euclidean,
+    Metric,
+    SoftDTW,
+    metric_of,
+)
 from shapeclust.options import Control, control, whole
 from shapeclust.reading import read, read_pair
 from shapeclust.series import SeriesSet
 
-_ELASTIC = DTW, MSM, SoftDTW
-_ELASTIC_DEFAULTS: dict[str, Metric] = {kind.name: kind() for kind in _ELASTIC}
+_QUICK = SBD, Euclidean, DTW, MSM, SoftDTW
+"""The metrics by which a short pair can skip the reader, unless they learn from data."""
+_DEFAULTS: dict[str, Metric] = {kind.name: kind() for kind in _QUICK}
 
 
 class _Found(NamedTuple):
@@ -52,8 +63,8 @@ def distance(x: Any, y: Any, metric: Metric | str = "sbd") -> float:
     0.0
     """
     if type(metric) is str:
-        metric = _ELASTIC_DEFAULTS.get(metric, metric)
-    if isinstance(metric, _ELASTIC) and metric.normalize != "channel":  # noqa: SIM102
+        metric = _DEFAULTS.get(metric, metric)
+    if isinstance(metric, _QUICK) and getattr(metric, "normalize", None) != "channel":  # noqa: SIM102
         if (found := _core.quick_distance(x, y, metric)) is not None:
             return found
     metric = _on_series(metric)
@@ -79,7 +90,7 @@ def distance_matrix(
     array([[0., 5.],
            [5., 0.]])
     """
-    if isinstance(Y, str | Metric):
+    if Y is not None and isinstance(Y, str | Metric):
         raise TypeError(f"Y: must be series or None. For a metric, write metric={Y!r}.")
     metric, how = _on_series(metric), control(n_threads, progress)
     if Y is None:

@@ -31,6 +31,7 @@ from shapeclust.weights import checked_weights
 Normalize: TypeAlias = Literal["series", "channel", "center"] | None
 
 _NAMED: dict[str, type[Metric]] = {}
+_OPTIONS: dict[type[Metric], list[tuple[str, Any, Check]]] = {}
 
 normalize_of = one_of("series", "channel", "center", None)
 
@@ -62,6 +63,13 @@ def option(default: Any, check: Check, *, learnt: bool = False) -> Any:
     return field(default=default, metadata={"check": check}, repr=not learnt, compare=not learnt)
 
 
+def _options_of(kind: type[Metric]) -> list[tuple[str, Any, Check]]:
+    """Each field's name, default and check. Listing them anew would show in a small call."""
+    if kind not in _OPTIONS:
+        _OPTIONS[kind] = [(f.name, f.default, f.metadata["check"]) for f in fields(kind)]
+    return _OPTIONS[kind]
+
+
 @dataclass(frozen=True, repr=False)
 class Metric:
     """What all metrics share.
@@ -86,9 +94,9 @@ class Metric:
             _NAMED[cls.name] = cls
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            if (value := getattr(self, each.name)) is not each.default:
-                object.__setattr__(self, each.name, each.metadata["check"](each.name, value))
+        for name, default, check in _options_of(type(self)):
+            if (value := getattr(self, name)) is not default:
+                object.__setattr__(self, name, check(name, value))
 
     def __repr__(self) -> str:
         in_order = sorted(fields(self), key=lambda each: bool(each.kw_only))  # As they are passed.
@@ -155,9 +163,7 @@ class SBD(Metric):
     @classmethod
     def _from_options(cls, options: Mapping[str, Any]) -> SBD:
         """The SBD of a call that takes its options one by one."""
-        return cls(
-            **{each.name: options[each.name] for each in fields(cls) if each.name in options}
-        )
+        return cls(**{name: options[name] for name, _, _ in _options_of(cls) if name in options})
 
     @property
     def _ties_positions(self) -> str | None:
