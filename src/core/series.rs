@@ -26,6 +26,12 @@ impl<'a> From<&'a [f64]> for Samples<'a> {
     }
 }
 
+impl<'a> From<&'a mut [f64]> for Samples<'a> {
+    fn from(samples: &'a mut [f64]) -> Self {
+        Self::F64(Cow::Borrowed(samples))
+    }
+}
+
 impl<'a> From<&'a [f32]> for Samples<'a> {
     fn from(samples: &'a [f32]) -> Self {
         Self::F32(samples.into())
@@ -182,6 +188,16 @@ impl<'a> Series<'a> {
         match &self.samples {
             Samples::F64(samples) => samples[at],
             Samples::F32(samples) => samples[at].into(),
+        }
+    }
+
+    /// Fills `out` with every `stride`th of all the samples, from `first` on.
+    #[inline]
+    pub(crate) fn gather(&self, first: usize, stride: usize, out: &mut [f64]) {
+        let places = out.iter_mut().zip((first..).step_by(stride));
+        match &self.samples {
+            Samples::F64(samples) => places.for_each(|(out, at)| *out = samples[at]),
+            Samples::F32(samples) => places.for_each(|(out, at)| *out = samples[at].into()),
         }
     }
 

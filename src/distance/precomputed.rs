@@ -7,6 +7,7 @@ use super::traits::Distance;
 use crate::core::error::{Result, require};
 use crate::core::runtime;
 use crate::core::series::Series;
+use crate::core::simd::vectorized;
 
 /// Entries that should be equal may differ by this share, which allows for `float32`.
 const ROUNDING: f64 = 1e-6;
@@ -100,17 +101,24 @@ pub fn check_distances(matrix: &Series, symmetric: bool) -> Result<()> {
         );
     }
     runtime::unwatched(|| {
-        Pairs::new(matrix, None)?.for_each_tile(TileShape::up_to(128), |tile| {
-            for &i in tile.rows {
-                let is_sound = |sound: bool, &j: &usize| {
-                    let (entry, mirrored) = (matrix.sample(i, j), matrix.sample(j, i));
-                    sound & is_distance(entry) & is_distance(mirrored) & agree(entry, mirrored)
-                };
-                if !tile.columns.iter().fold(true, is_sound) {
-                    tile.columns.iter().try_for_each(|&j| check_pair(i, j))?;
+        Pairs::new(matrix, None)?.for_each_tile(
+            TileShape { least_side: 128, side: 128, samples: usize::MAX },
+            |tile| {
+                // The rows have one length, so a tile's columns are consecutive.
+                let (n, first, width) = (matrix.count(), tile.columns[0], tile.columns.len());
+                let (mut entries, mut mirrored) = (vec![0.0; width], vec![0.0; width]);
+                for &i in tile.rows {
+                    matrix.gather(i * n + first, 1, &mut entries);
+                    matrix.gather(first * n + i, n, &mut mirrored);
+                    let is_sound = |sound: bool, (&entry, &mirrored): (&f64, &f64)| {
+                        sound & is_distance(entry) & is_distance(mirrored) & agree(entry, mirrored)
+                    };
+                    if !vectorized!(_ => entries.iter().zip(&mirrored).fold(true, is_sound)) {
+                        tile.columns.iter().try_for_each(|&j| check_pair(i, j))?;
+                    }
                 }
-            }
-            Ok(())
-        })
+                Ok(())
+            },
+        )
     })
 }

@@ -117,7 +117,9 @@ pub fn kmedoids<'py>(
     let start: Option<Input> = params.call_method1("get", ("start",))?.extract()?;
     let start = optional(&start, "medoids")?;
     let centres = start.as_ref().map(|start| &start.series);
-    let cost = cost_of_pairs(&metric, x, x) + 1e2 * n_init as f64 * x.count() as f64;
+    let (n, is_given) = (x.count() as f64, metric.given_matrix(x).is_some());
+    let matrix = if is_given { 0.0 } else { cost_of_pairs(&metric, x, x) };
+    let cost = matrix + n_init as f64 * n * (1e2 + n);
     let result = control.run(py, cost, &[Some(&input), start.as_ref()], || {
         config.restarts(x.count())?;
         prepared.or_prepare(|| PreparedKMedoids::new(x, &metric, &config))?.fit(x, &config, centres)
