@@ -5,6 +5,7 @@
 //! takes depends on that pair alone, and so does every bit of its distance.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
@@ -13,7 +14,7 @@ use super::tiles::{Tile, TileShape};
 use super::traits::{Averaging, Distance};
 use crate::core::error::Result;
 use crate::core::series::{Series, transpose};
-use crate::core::simd::{Aligned, add_scaled, dot, vectorized};
+use crate::core::simd::{Aligned, LANES, add_scaled, dot, prefetch, vectorized};
 use crate::core::weights::Weights;
 use crate::core::{memory, runtime};
 
@@ -79,8 +80,8 @@ impl Distance for Euclidean {
         TileShape { least_side: 128, side: 256, samples: 1 << 22 }
     }
 
-    fn scaled_once<'a>(&self, series: &'a Series<'a>) -> Result<Cow<'a, Series<'a>>> {
-        self.0.apply(series)
+    fn has_cheap_pairs(&self) -> bool {
+        true
     }
 
     fn averaging(&self) -> Option<&dyn Averaging> {
@@ -147,14 +148,12 @@ impl Sums<'_> {
 
         let is_long = self.rows[0].len() >= LONG;
         if is_long {
-            let products = self.blocks::<S, VECTORS, false>(simd, &open)?;
-            let mut column_norms = vec![0.0; n_panels * lanes];
-            for (norm, column) in column_norms.iter_mut().zip(self.columns) {
-                *norm = dot(simd, column, column);
-            }
+            let mut norms = vec![0.0; self.rows.len() + n_panels * lanes];
+            let products = self.blocks::<S, VECTORS, false>(simd, &open, &mut norms)?;
+            let (row_norms, column_norms) = norms.split_at(self.rows.len());
             open.fill(false);
             for (row, cells) in cells.chunks_mut(width).enumerate() {
-                let norm = dot(simd, &self.rows[row], &self.rows[row]);
+                let norm = row_norms[row];
                 let skipped = if self.diagonal { row / S::f64s::LEN } else { 0 };
                 for (at, cells) in cells.chunks_mut(S::f64s::LEN).enumerate().skip(skipped) {
                     let first = at * S::f64s::LEN;
@@ -174,7 +173,7 @@ impl Sums<'_> {
                 return Ok(());
             }
         }
-        let squares = self.blocks::<S, VECTORS, true>(simd, &open)?;
+        let squares = self.blocks::<S, VECTORS, true>(simd, &open, &mut [])?;
         for (row, cells) in cells.chunks_mut(width).enumerate() {
             for (at, cells) in cells.chunks_mut(S::f64s::LEN).enumerate() {
                 let squares = vector_of(&squares, row, at * S::f64s::LEN);
@@ -191,19 +190,29 @@ impl Sums<'_> {
     }
 
     /// For each open block, panel after panel, the sums of squared differences or of products.
+    /// `norms`, unless empty, gets the sum of squares of each row and then of each column.
     #[inline(always)]
     fn blocks<S: Simd, const VECTORS: usize, const DIFFERENCES: bool>(
         &self,
         simd: S,
         open: &[bool],
+        norms: &mut [f64],
     ) -> Result<Vec<Block<S, VECTORS>>> {
         let (n_samples, lanes) = (self.rows[0].len(), VECTORS * S::f64s::LEN);
         let n_strips = self.rows.len().div_ceil(ROWS);
         let mut blocks = memory::filled(open.len(), [[S::f64s::splat(simd, 0.0); VECTORS]; ROWS])?;
         let mut panel = Aligned::zeros(DEPTH.min(n_samples) * lanes);
+        let all = self.rows.iter().chain(self.columns);
+        let fetched_per_block = (self.rows.len() + self.columns.len()).div_ceil(open.len());
         for start in (0..n_samples).step_by(DEPTH) {
             runtime::check()?;
             let part = start..n_samples.min(start + DEPTH);
+            for (norm, series) in norms.iter_mut().zip(all.clone()) {
+                *norm += dot(simd, &series[part.clone()], &series[part.clone()]);
+            }
+            // The next part of each series arrives from memory while this one is summed.
+            let next = part.end..n_samples.min(part.end + DEPTH);
+            let mut to_fetch = all.clone().filter(|_| !next.is_empty());
             let row = |at: usize| &self.rows[at.min(self.rows.len() - 1)][part.clone()];
             let panels = self
                 .columns
@@ -211,15 +220,13 @@ impl Sums<'_> {
                 .zip(blocks.chunks_mut(n_strips))
                 .zip(open.chunks(n_strips));
             for ((columns, blocks), open) in panels.filter(|(_, open)| open.contains(&true)) {
-                for (lane, column) in columns.iter().enumerate() {
-                    for (step, &sample) in panel.chunks_exact_mut(lanes).zip(&column[part.clone()])
-                    {
-                        step[lane] = sample;
-                    }
-                }
+                pack::<S, VECTORS>(simd, columns, part.clone(), &mut panel);
                 for (strip, block) in
                     blocks.iter_mut().enumerate().filter(|&(strip, _)| open[strip])
                 {
+                    for series in to_fetch.by_ref().take(fetched_per_block) {
+                        prefetch(simd, &series[next.clone()]);
+                    }
                     let top = strip * ROWS;
                     let rows = [row(top), row(top + 1), row(top + 2), row(top + 3)];
                     *block = accumulate::<S, VECTORS, DIFFERENCES>(simd, rows, &panel, *block);
@@ -227,6 +234,44 @@ impl Sums<'_> {
             }
         }
         Ok(blocks)
+    }
+}
+
+/// Writes a part of some columns into a panel, one in each lane. Spare lanes hold anything.
+#[inline(always)]
+fn pack<S: Simd, const VECTORS: usize>(
+    simd: S,
+    columns: &[Cow<[f64]>],
+    part: Range<usize>,
+    panel: &mut [f64],
+) {
+    let (side, lanes) = (S::f64s::LEN, VECTORS * S::f64s::LEN);
+    for (vector, columns) in columns.chunks(side).enumerate() {
+        let whole = if columns.len() == side { part.len() / side * side } else { 0 };
+        for first in (0..whole).step_by(side) {
+            let mut square = [S::f64s::splat(simd, 0.0); LANES];
+            for (samples, column) in square.iter_mut().zip(&columns[..side]) {
+                *samples = S::f64s::from_slice(simd, &column[part.start + first..][..side]);
+            }
+            // Interleaving the two halves, once for each bit of the side, transposes the square.
+            for _ in 0..side.ilog2() {
+                let before = square;
+                for at in 0..side / 2 {
+                    square[2 * at] = before[at].zip_low(before[at + side / 2]);
+                    square[2 * at + 1] = before[at].zip_high(before[at + side / 2]);
+                }
+            }
+            let steps = &mut panel[first * lanes..][..side * lanes];
+            for (step, samples) in steps.chunks_exact_mut(lanes).zip(square) {
+                samples.store_slice(&mut step[vector * side..][..side]);
+            }
+        }
+        for (lane, column) in (vector * side..).zip(columns) {
+            let steps = panel[whole * lanes..].chunks_exact_mut(lanes);
+            for (step, &sample) in steps.zip(&column[part.start + whole..part.end]) {
+                step[lane] = sample;
+            }
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::normalize::{Normalizer, Target, is_constant};
 use crate::core::error::{Result, require};
-use crate::core::series::{Series, transpose};
+use crate::core::series::{Samples, Series, transpose};
 use crate::core::simd::{extent, sum, vectorized};
 use crate::core::weights::Weights;
 use crate::core::{memory, runtime};
@@ -75,31 +75,40 @@ impl Scaling {
         Reader { scaling: self, series, normalizer, row: Vec::new() }
     }
 
+    /// Whether scaling would change any of the series.
+    pub(crate) fn changes(&self, series: &Series) -> bool {
+        let is_stretched = |index| self.length_of(series, index) != series.length(index);
+        let keeps_values = self.normalize == Normalize::None && self.channel_weights.is_none();
+        !series.is_normalized() && (!keeps_values || (0..series.count()).any(is_stretched))
+    }
+
     /// All the series, scaled. They are copied only if that changes them.
     pub(crate) fn apply<'a>(&self, series: &'a Series<'a>) -> Result<Cow<'a, Series<'a>>> {
-        let all = 0..series.count();
-        let keeps_lengths =
-            all.clone().all(|index| self.length_of(series, index) == series.length(index));
-        Ok(
-            match keeps_lengths
-                && self.normalize == Normalize::None
-                && self.channel_weights.is_none()
-            {
-                true => Cow::Borrowed(series),
-                false => Cow::Owned(self.select(series, &all.collect::<Vec<_>>())?),
-            },
-        )
+        Ok(match self.changes(series) {
+            true => Cow::Owned(self.select(series, &(0..series.count()).collect::<Vec<_>>())?),
+            false => Cow::Borrowed(series),
+        })
     }
 
     /// A scaled copy of some of the series, which is marked as normalized.
     pub(crate) fn select(&self, series: &Series, indices: &[usize]) -> Result<Series<'static>> {
+        let steps: usize = indices.iter().map(|&index| self.length_of(series, index)).sum();
+        self.select_into(series, indices, memory::zeros(steps.saturating_mul(series.channels()))?)
+    }
+
+    /// [`select`](Self::select), into `room` of just the right size.
+    pub(crate) fn select_into<'a>(
+        &self,
+        series: &Series,
+        indices: &[usize],
+        mut room: impl AsMut<[f64]> + Into<Samples<'a>>,
+    ) -> Result<Series<'a>> {
         let (channels, mut offsets) = (series.channels(), vec![0]);
         for &index in indices {
             offsets.push(offsets[offsets.len() - 1] + self.length_of(series, index));
         }
-        let mut samples = memory::zeros(offsets[indices.len()].saturating_mul(channels))?;
-        let per_task = (1 << 16) / (samples.len() / indices.len().max(1)).max(1) + 1;
-        let mut rest = samples.as_mut_slice();
+        let mut rest = room.as_mut();
+        let per_task = (1 << 16) / (rest.len() / indices.len().max(1)).max(1) + 1;
         let tasks = indices.chunks(per_task).map(|indices| {
             let steps: usize = indices.iter().map(|&index| self.length_of(series, index)).sum();
             (
@@ -116,7 +125,7 @@ impl Scaling {
             }
             Ok(())
         })?;
-        Ok(Series::ragged(samples, offsets, channels)?.named(series.name()).normalized())
+        Ok(Series::ragged(room, offsets, channels)?.named(series.name()).normalized())
     }
 
     /// Whether each series of a block has a shape. Only z-normalising takes it from a constant one.

@@ -122,7 +122,16 @@ impl<'a> Pairs<'a> {
             let width = tile.columns.len();
             let mut cells = memory::filled(tile.rows.len() * width, on_diagonal)?;
             kernel(tile, &mut cells)?;
+            // Series of one length stay in their order, so a tile's row is a run of the matrix's.
+            let is_run = !tile.diagonal && tile.columns.is_sorted_by(|&j, &next| j + 1 == next);
             for (r, &i) in tile.rows.iter().enumerate() {
+                if is_run
+                    && let row = &mut **lock(&rows[i])
+                    && row.len() == n_columns
+                {
+                    row[tile.columns[0]..][..width].copy_from_slice(&cells[r * width..][..width]);
+                    continue;
+                }
                 let first = tile.first_column(r);
                 store(i, &tile.columns[first..], &cells[r * width + first..], 1);
                 if tile.diagonal {

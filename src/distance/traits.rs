@@ -41,10 +41,18 @@ pub trait Distance: Send + Sync {
         TileShape::up_to(64)
     }
 
-    /// A set as it had best be handed to many tiles: a scaled copy, if pairs are so cheap that
-    /// scaling it again in each tile would show.
+    /// Whether pairs are so cheap that scaling a series again in each tile would show.
+    fn has_cheap_pairs(&self) -> bool {
+        false
+    }
+
+    /// A set as it had best be handed to many tiles: a scaled copy, if pairs are cheap.
     fn scaled_once<'a>(&self, series: &'a Series<'a>) -> Result<Cow<'a, Series<'a>>> {
-        Ok(Cow::Borrowed(series))
+        if self.has_cheap_pairs() {
+            self.scaling().apply(series)
+        } else {
+            Ok(Cow::Borrowed(series))
+        }
     }
 
     /// Offers at least those pairs of a tile that are within the limit of their row or column.

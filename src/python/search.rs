@@ -1,17 +1,17 @@
 //! What can be asked of any metric.
 
-use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray1};
 use pyo3::prelude::*;
 
 use super::arrays::{Table, Vector, empty, indices, positions, table};
 use super::call::{Control, cost};
 use super::input::{Input, explain, optional, series_of, slice_of};
 use super::metric::cost_of_pairs;
-use crate::core::memory::check_memory;
+use crate::core::memory::{check, check_memory};
 use crate::core::weights::Weights;
 use crate::distance::tiles::triangle;
 use crate::search::matrix::{PART_AT_A_TIME, check_sets, fill_rows};
-use crate::{Metric, Reference, Scaling};
+use crate::{Metric, Reference, Scaling, Series};
 
 /// Errors call the arguments `x` and `y` if they `are_single`, and otherwise `X` and `Y`.
 #[pyfunction]
@@ -34,8 +34,35 @@ pub fn distance_matrix<'py>(
     let matrix = empty(py, &shape)?;
     let mut writable = matrix.readwrite();
     let rows = writable.as_slice_mut()?.chunks_mut(shape[1]);
-    control.run(py, cost, &inputs, || fill_rows(x, y, &metric, rows))?;
+    let mut rooms = [room_to_scale(py, Some(x), &metric)?, room_to_scale(py, y, &metric)?];
+    let [x_room, y_room] = rooms.each_mut().map(|room| room.as_mut()?.as_slice_mut().ok());
+    control.run(py, cost, &inputs, || {
+        let scaled = |series: &Series, room| {
+            metric.scaling().select_into(series, &(0..series.count()).collect::<Vec<_>>(), room)
+        };
+        let scaled_x = x_room.map(|room| scaled(x, room)).transpose()?;
+        let scaled_y = y.zip(y_room).map(|(y, room)| scaled(y, room)).transpose()?;
+        fill_rows(scaled_x.as_ref().unwrap_or(x), scaled_y.as_ref().or(y), &metric, rows)
+    })?;
     Ok(matrix)
+}
+
+/// NumPy's huge pages for the scaled copy of a large set, if the metric makes one. In ordinary
+/// pages, the copy of a few long series takes longer than all their distances.
+fn room_to_scale<'py>(
+    py: Python<'py>,
+    series: Option<&Series>,
+    metric: &Metric,
+) -> PyResult<Option<PyReadwriteArray1<'py, f64>>> {
+    /// The 4 MB from which NumPy asks for them.
+    const LARGE: usize = 1 << 19;
+    let is_copied = |series: &&Series| metric.has_cheap_pairs() && metric.scaling().changes(series);
+    let Some(series) = series.filter(|series| series.size() >= LARGE).filter(is_copied) else {
+        return Ok(None);
+    };
+    let steps: usize = (0..series.count()).map(|at| metric.scaling().length_of(series, at)).sum();
+    check(steps * series.channels() * size_of::<f64>())?;
+    Ok(Some(empty(py, &[steps * series.channels()])?.readwrite()))
 }
 
 /// The distances above the diagonal, row after row, as SciPy takes them.
