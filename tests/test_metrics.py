@@ -80,6 +80,36 @@ def test_long_series_keep_their_digits_and_their_bits_in_any_company(offset):
     assert_array_equal(sc.distance_matrix(series[145:], series[:7], metric), found[145:, :7])
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_large_set_is_scaled_as_a_small_one_is(dtype):
+    series = walks(45, 12_003).astype(dtype)
+    found, standard = sc.distance_matrix(series, metric="euclidean"), sc.z_normalize(series)
+    assert_allclose(found, cdist(standard, standard), rtol=1e-12)
+    assert_array_equal(sc.distance_matrix(series[:9], series, "euclidean"), found[:9])
+    assert_array_equal(sc.distance_matrix(series, series[:9], "euclidean"), found[:, :9])
+
+
+@pytest.mark.parametrize(
+    "metric", ["sbd", sc.SBD(max_shift=2), "euclidean", sc.Euclidean(normalize="center")], ids=repr
+)
+def test_a_short_pair_of_arrays_has_the_distance_and_the_errors_of_any_other(metric):
+    x, y = walks(2, 150)
+    for first in (x, np.ones(150)):
+        assert sc.distance(first, y, metric) == sc.distance(first.tolist(), y.tolist(), metric)
+    with pytest.raises(ValueError, match="x"):
+        sc.distance(np.where(np.arange(150) == 7, np.nan, x), y, metric)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("place", [(299, 3), (3, 299), (130, 129), (127, 128)])
+def test_one_asymmetric_entry_is_found_anywhere_in_a_large_matrix(place, dtype):
+    matrix = sc.distance_matrix(walks(300, 8), metric="euclidean").astype(dtype)
+    sc.neighbors(matrix, 1, metric="precomputed")
+    matrix[place] += 1
+    with pytest.raises(ValueError, match=rf"symmetric.*\[{place[0]}, {place[1]}\]"):
+        sc.neighbors(matrix, 1, metric="precomputed")
+
+
 def test_close_series_far_from_zero_keep_their_digits():
     assert sc.distance([1e9, 1e9], [1e9 + 3, 1e9 + 4], sc.Euclidean(normalize=None)) == 5
     assert sc.distance([99, 101], [-3, 3], sc.Euclidean(normalize="center")) == pytest.approx(
