@@ -2,7 +2,6 @@
 
 use crate::core::error::{Error, Result};
 use crate::core::memory;
-pub(crate) use crate::core::memory::check_memory;
 
 /// A matrix of `f64`, row after row.
 #[derive(Debug, Clone, PartialEq)]

@@ -5,6 +5,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 
 use crate::Matrix;
+use crate::core::memory;
 
 pub type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 pub type Table<'py, T> = Bound<'py, PyArray2<T>>;
@@ -19,8 +20,8 @@ pub fn indices(py: Python<'_>, indices: Vec<usize>) -> Vector<'_, i64> {
 }
 
 /// A negative position becomes one that is out of every range.
-pub fn positions(array: &PyReadonlyArray1<i64>) -> Vec<usize> {
-    array.as_array().iter().map(|&position| position as usize).collect()
+pub fn positions(array: &PyReadonlyArray1<i64>) -> crate::Result<Vec<usize>> {
+    memory::collect(array.as_array().iter().map(|&position| position as usize))
 }
 
 /// An array for the core to fill. NumPy asks for huge pages, with which a large matrix takes half

@@ -82,7 +82,7 @@ pub fn consensus_model(
             Rule::Regression(Matrix { values, columns: coefficients.as_array().ncols() })
         }
     };
-    let (py, input, labels) = (labels.py(), support.named("support")?, positions(&labels));
+    let (py, input, labels) = (labels.py(), support.named("support")?, positions(&labels)?);
     let sample = &input.series;
     // It is built on first use, by a call that may have been told to keep to one thread.
     let control = Control::ONE_THREAD;

@@ -86,7 +86,7 @@ pub fn sigma_gak(
     let x = &input.series;
     let (sampled, samples) = (x.count().min(256) as f64, (x.size() / x.count()) as f64);
     let cost = 0.05 * sampled * sampled * samples + 0.1 * x.size() as f64;
-    let counted = positions(&counted);
+    let counted = positions(&counted)?;
     control.run(py, cost, &[Some(&input)], || default_sigma(x, &scaling, &counted))
 }
 

@@ -150,7 +150,7 @@ pub fn kernel_kmeans<'py>(
     sample_weight: Option<PyReadonlyArray1<f64>>,
     control: Control,
 ) -> PyResult<Fields<'py>> {
-    let (py, input, init) = (params.py(), x.named("X")?, init.as_ref().map(positions));
+    let (py, input, init) = (params.py(), x.named("X")?, init.as_ref().map(positions).transpose()?);
     let KernelKmeansParams { n_clusters, seed, n_init, max_iter, tol, n_landmarks } =
         params.extract()?;
     let config = KernelKmeansConfig {

@@ -52,7 +52,7 @@ impl Model {
     fn of_columns(columns: PyReadonlyArray1<i64>, n_columns: usize) -> PyResult<Self> {
         let placeholders = Series::new(vec![0.0; n_columns], 1, 1)?;
         Ok(Self(Box::new(crate::Model::new(
-            &placeholders.select(positions(&columns))?,
+            &placeholders.select(positions(&columns)?)?,
             Precomputed,
         )?)))
     }

@@ -129,11 +129,11 @@ pub fn silhouettes<'py>(
     metric: Metric,
     control: Control,
 ) -> PyResult<Vec<Vector<'py, f64>>> {
-    let (input, queries) = (x.named("X")?, positions(&queries));
+    let (input, queries) = (x.named("X")?, positions(&queries)?);
     let labellings =
         labellings.iter().map(|labels| labels.as_slice()).collect::<Result<Vec<_>, _>>()?;
     let reference =
-        Reference { indices: &positions(&reference.0), weights: reference.1.as_slice()? };
+        Reference { indices: &positions(&reference.0)?, weights: reference.1.as_slice()? };
     let x = &input.series;
     let share = (queries.len() * reference.indices.len()) as f64 / (x.count() as f64).powi(2);
     let work = || crate::silhouettes(x, &labellings, &queries, &reference, &metric);

@@ -15,7 +15,7 @@ use crate::cluster::centres::{Lloyd, Start, resume, search};
 use crate::cluster::partition::check_n_clusters;
 use crate::cluster::restarts::{Outcome, Restarts};
 use crate::core::error::{Result, require};
-use crate::core::matrix::check_memory;
+use crate::core::memory::check_memory;
 use crate::core::series::Series;
 use crate::core::weights::Weights;
 use crate::distance::gak::{BandwidthCheck, default_sigma};

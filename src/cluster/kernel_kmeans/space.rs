@@ -5,7 +5,8 @@
 use fearless_simd::Simd;
 
 use crate::core::error::Result;
-use crate::core::matrix::{Matrix, check_memory};
+use crate::core::matrix::Matrix;
+use crate::core::memory::check_memory;
 use crate::core::random::priority_sample;
 use crate::core::runtime;
 use crate::core::series::Series;
