@@ -1,5 +1,5 @@
-//! Time-series clustering by shape: k-Shape, kernel k-means on the Global Alignment Kernel, and
-//! k-medoids on the shape-based distance.
+//! Time-series clustering by shape: consensus, k-Shape, k-means, kernel k-means and k-medoids, on
+//! the shape-based distance, DTW, MSM, soft-DTW, the Global Alignment Kernel or Euclidean distance.
 //!
 //! ```
 //! use shapeclust::{KShapeConfig, Series, kshape_fd};
