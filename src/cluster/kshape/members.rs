@@ -125,6 +125,7 @@ fn list_members(state: &mut State, chosen: &[bool]) {
 
 /// `M·v` for each cluster whose vector is not empty.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(not(feature = "python"), expect(dead_code))]
 pub(crate) struct Multiply(pub Vec<Vec<f64>>);
 
 impl Pass for Multiply {
