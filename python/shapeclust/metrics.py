@@ -340,7 +340,8 @@ class GAK(ScaledMetric):
 
     def _learn(self, series: SeriesSet, weights: NDArray[np.float64] | None, how: Control) -> Self:
         learnt = super()._learn(series, weights, how)
-        counted = np.arange(len(series)) if weights is None else np.flatnonzero(weights)
+        # The core counts a smaller weight as zero.
+        counted = np.arange(len(series)) if weights is None else np.flatnonzero(weights >= 1e-250)
         if learnt.length is None:
             learnt = replace(learnt, length=int(np.median(series.lengths[counted])))
         if learnt.sigma is None:
