@@ -13,6 +13,7 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import euclidean_distances, silhouette_samples
 
 AS_GIVEN = sc.Euclidean(normalize=None)
+MATRIX_SHAPES = [(100, 50), (1000, 24), (5000, 100), (4000, 300), (2000, 1000), (500, 10_000)]
 TREE_SHAPE = (20_000, 100)
 
 
@@ -31,13 +32,14 @@ def euclidean(bench: Bench) -> None:
     bench.report.table(
         "series", "against", "shapeclust", "scikit-learn", "times faster", "normalising"
     )
-    for n, length in [(100, 50), (1000, 24), (5000, 100), (4000, 300), (2000, 1000), (500, 10_000)]:
+    for n, length in MATRIX_SHAPES:
         X, others = np.split(walks(2 * n, length), 2)
         for against, Y in [("themselves", None), ("as many others", others)]:
             calls = [
                 partial(sc.distance_matrix, X, Y, metric) for metric in (AS_GIVEN, "euclidean")
             ]
             calls.append(partial(euclidean_distances, X, Y))
+            calls[0]()  # The first use of fresh memory can fill the budget by itself.
             # Not in turn: OpenBLAS's threads spin after a call, and would slow the next one.
             ours, normalising, theirs = (typical(call, 0.25).seconds for call in calls)
             bench.report.row(
