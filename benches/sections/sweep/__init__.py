@@ -47,7 +47,8 @@ WRAPPERS = {
 }
 
 BUDGET = 0.01
-WRAPPER_BUDGET = 0.05
+# A wrapper is judged to a tenth, which takes more runs.
+WRAPPER_BUDGET = 0.4
 # Beyond this time of ours, a baseline would take too long.
 LONGEST_WITH_BASELINE = 0.1
 
@@ -86,7 +87,8 @@ def run(bench: Bench) -> None:
         needs. k-Shape is timed by the iteration.""")
     comparisons = []
     with warnings.catch_warnings(action="ignore"):
-        report.table("call", "usual input", "worst comparison", "its ratio", "allowed")
+        if bench.chosen(CALLS):
+            report.table("call", "usual input", "worst comparison", "its ratio", "allowed")
         for part in bench.chosen(CALLS):
             for call in CALLS[part]():
                 comparisons += summarised(report, call, bench.peers)
