@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from shapeclust.metrics import PRECOMPUTED
 from shapeclust.options import Control
 from shapeclust.progress import Steps
+from shapeclust.reports.blocks import parts_of
 from shapeclust.results import Result
 from shapeclust.series import SeriesSet
 from shapeclust.silhouettes import mean_silhouettes, sample_of
@@ -23,6 +24,12 @@ _SEED_SPACING = 2**32
 
 _JUDGES = 2000
 """The most series whose predicted labels are compared."""
+
+_PART_VALUES = 1 << 18
+"""The samples that are labelled at a time, since a model may copy what it is given."""
+
+_FEWEST_IN_A_PART = 16
+"""Long series still come in parts that threads can share."""
 
 
 def counted_labels(result: Result) -> NDArray[np.int64]:
@@ -100,11 +107,14 @@ class Scorer:
         """The labels that fits on `half`, with the options of those in `like`, give the judges."""
         if not like:
             return []
-        training, asked = self.series[half], self.series[judges]
+        training = self.series[half]
+        asked = self.series if len(judges) == len(self.series) else self.series[judges]
         options = {**like[0].params, "n_threads": self.how[0], "progress": False}
         options |= {"sample_weight": self.weights[half], "distance": None}
         if like[0].metric == PRECOMPUTED:
             training, asked = (_columns(rows, half) for rows in (training, asked))
+        size = max(_FEWEST_IN_A_PART, _PART_VALUES * len(asked) // asked.values.size)
+        parts = [part for _, part in parts_of(asked, size)]
         if isinstance(init := options.get("init"), np.ndarray) and init.ndim == 1:
             options["init"] = init[self.rows][half]
         with warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -112,7 +122,8 @@ class Scorer:
             labellings = []
             for result in like:
                 fit = method.fit(len(result.sizes), seed)
-                labellings.append(fit.predict(asked, n_threads=self.how[0], progress=False))
+                found = [fit._predict(part, (self.how[0], False)) for part in parts]
+                labellings.append(np.concatenate(found))
                 steps.advance()
         return labellings
 
