@@ -111,7 +111,7 @@ class KShape(Method[KShapeResult]):
 
 def read_init(init: Any, layout: Layout) -> tuple[Any, SeriesSet | None]:
     """`init` as a result keeps it, and the starting centroids if it gives any."""
-    if not isinstance(init, str):
+    if not isinstance(init, str | None):
         centroids = read(init, "init", layout.bare)
         return centroids.to_numpy(), centroids
     if init not in _STARTS:
