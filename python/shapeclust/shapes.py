@@ -114,7 +114,7 @@ def shape_extraction(
     n_threads: int | None = None,
     progress: bool | None = None,
 ) -> NDArray[np.float64]:
-    """The z-normalised k-Shape centroid of some series.
+    """The k-Shape centroid of some series, with a deviation of 1 over all its channels.
 
     With a `reference`, the series are first aligned to it, and the centroid has its length.
     Without one they are taken as they lie, and it is as long as the longest.

@@ -43,7 +43,7 @@ class KShape(Partitioner[KShapeResult]):
 
     Attributes:
         labels_: The cluster of each training series, or -1 for a constant one.
-        cluster_centers_: The z-normalised centroids.
+        cluster_centers_: The centroids, each with a deviation of 1 over all its channels.
         inertia_: The weighted sum of each series' SBD to its centroid.
         n_iter_: The iterations of the winning restart.
         result_: The whole `KShapeResult`, to align, plot or save.
