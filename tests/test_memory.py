@@ -100,13 +100,14 @@ SWEEP = """
         resource.setrlimit(resource.{limit}, (used + (megabytes << 20), -1))
         signal.setitimer(signal.ITIMER_PROF, {seconds})
         try:
-            call(X)
-        except MemoryError:
-            print("refused")
-            continue
-        except LongEnough:
-            pass
-        signal.setitimer(signal.ITIMER_PROF, 0)
+            try:
+                call(X)
+            finally:
+                signal.setitimer(signal.ITIMER_PROF, 0)
+        except (MemoryError, LongEnough) as error:
+            if isinstance(error, MemoryError) or isinstance(error.__context__, MemoryError):
+                print("refused")
+                continue
         print("granted")
         break
 """

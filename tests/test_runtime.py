@@ -150,11 +150,11 @@ def test_ctrl_c_ends_a_long_call_and_the_next_call_works(name):
 @pytest.mark.parametrize(
     ("call", "remedy"),
     [
-        (lambda X: sc.sbd_distance_matrix(X), "sbd_neighbors"),
+        (lambda X: sc.sbd_distance_matrix(X), "neighbors"),
         (lambda X: sc.sbd_distance_matrix(X, X), ""),
         (lambda X: sc.sbd_neighbors(X, len(X) - 1), "fewer neighbours"),
         (lambda X: sc.gak_gram_matrix(X), ""),
-        (lambda X: sc.gak_gram_matrix(X, X), ""),
+        (lambda X: sc.gak_gram_matrix(X, X, 1.0), ""),
         (lambda X: sc.sbd_kmedoids(X, 3), "sample_size"),
         (lambda X: sc.sbd_kmedoids(X, 3, sample_size=len(X) - 1), "sample_size"),
         (lambda X: sc.kernel_kmeans_fd(X, 3), "n_landmarks"),

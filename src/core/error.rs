@@ -20,7 +20,7 @@ pub enum Error {
     #[error(
         "out of memory: this process cannot have {:.1} MB more. Free some memory, or use fewer or \
          shorter series (see resample) or fewer threads.",
-        *bytes as f64 / 1e6
+        (*bytes as f64 / 1e6).max(0.1)
     )]
     OutOfMemory { bytes: usize },
     /// [`Runtime::cancel`](crate::Runtime::cancel) stopped the call.

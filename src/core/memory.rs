@@ -15,11 +15,11 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::core::error::{Error, Result};
 
-/// Above glibc's largest mmap threshold, so that asking for it leaves nothing behind in the heap.
+/// Room for what is allocated unguarded, and for what is requested between two looks at the limits.
 const LEAST_MARGIN: usize = 32 << 20;
 
-/// Small requests are added up, and the allocator is asked once in this many bytes.
-const ALLOCATOR_INTERVAL: usize = 8 << 20;
+/// Small requests are added up, and the process's limits are read once in this many bytes.
+const LIMIT_INTERVAL: usize = 8 << 20;
 
 /// The operating system is asked less often, since that reads a dozen files.
 const SYSTEM_INTERVAL: usize = 64 << 20;
@@ -53,7 +53,7 @@ pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<
 
 /// Fails unless there is room for `bytes` more.
 pub(crate) fn check(bytes: usize) -> Result<()> {
-    guarded(bytes, || (bytes < ALLOCATOR_INTERVAL).then(Vec::new).or_else(|| reserved::<u8>(bytes)))
+    guarded(bytes, || (bytes < LIMIT_INTERVAL).then(Vec::new).or_else(|| reserved::<u8>(bytes)))
         .map(drop)
 }
 
@@ -97,12 +97,34 @@ fn guarded<T>(bytes: usize, allocate: impl FnOnce() -> Option<T>) -> Result<T> {
     let before = REQUESTED.fetch_add(bytes, Relaxed);
     let is_due = |interval: usize| bytes >= interval - before % interval;
     let refusal = Error::OutOfMemory { bytes };
-    // The allocator knows the process's own limits, but promises more than the system has.
+    // The allocator promises more than the system has.
     if is_due(SYSTEM_INTERVAL) && available().is_some_and(|available| bytes as u64 > available) {
         return Err(refusal);
     }
-    let leaves_margin = || reserved::<u8>(MARGIN.load(Relaxed)).is_some();
-    allocate().filter(|_| !is_due(ALLOCATOR_INTERVAL) || leaves_margin()).ok_or(refusal)
+    let leaves_margin = |taken: usize| {
+        let needed = taken.saturating_add(MARGIN.load(Relaxed));
+        !is_due(LIMIT_INTERVAL) || room_under_limits().is_none_or(|room| room >= needed)
+    };
+    // It asks again afterwards, since another thread may have been granted the same room.
+    leaves_margin(bytes).then(allocate).flatten().filter(|_| leaves_margin(0)).ok_or(refusal)
+}
+
+/// What `ulimit` leaves this process, if it sets a limit that Linux enforces. A trial allocation
+/// would tell too, but while it lasted it would take the room that other threads count on.
+fn room_under_limits() -> Option<usize> {
+    let number_after = |text: &str, name: &str| -> Option<usize> {
+        text.split_once(name)?.1.split_whitespace().next()?.parse().ok()
+    };
+    let limits = std::fs::read_to_string("/proc/self/limits").ok()?;
+    let room = |(limit, usage): (&str, &str)| {
+        let limit = number_after(&limits, limit)?;
+        let kilobytes = number_after(&std::fs::read_to_string("/proc/self/status").ok()?, usage)?;
+        Some(limit.saturating_sub(kilobytes << 10))
+    };
+    [("Max data size", "VmData:"), ("Max address space", "VmSize:")]
+        .into_iter()
+        .filter_map(room)
+        .min()
 }
 
 fn reserved<T>(len: usize) -> Option<Vec<T>> {
