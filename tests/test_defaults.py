@@ -72,3 +72,12 @@ def test_the_rounding_of_a_float32_constant_is_no_shape(level, stored_as):
 def test_a_counter_that_moves_by_one_has_a_shape(level):
     steps = np.array([[0, 0, 1, 1, 2, 2]])
     assert_close(sc.z_normalize(level + steps), sc.z_normalize(steps))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_kshape_with_a_channel_of_weight_zero_is_kshape_without_it(seed):
+    X = walks(24, 14, 3)
+    weighted = sc.kshape_fd(X, 3, channel_weights=[1, 0, 2], n_init=1, seed=seed)
+    without = sc.kshape_fd(X[..., ::2], 3, channel_weights=[1, 2], n_init=1, seed=seed)
+    assert_array_equal(weighted.labels, without.labels)
+    assert weighted.inertia == pytest.approx(without.inertia)

@@ -33,12 +33,19 @@ impl Settings {
             CENTROID_COPIES * size_of::<f64>(),
             remedy,
         )?;
-        let noise = random_words(SAMPLE_SEED, purpose::SAMPLE, 0).map(|word| word as i64 as f64);
-        let noise = unit(noise.take(data_shape.width()).collect());
         let DataShape { centroid_length, channels, .. } = data_shape;
         let scale = config.metric().scale();
-        let used_channels =
+        let used_channels: Vec<f64> =
             (0..channels).map(|channel| f64::from(scale.weight(channel) > 0.0)).collect();
+        // A channel that is left out draws none, so the fit is that of the series without it.
+        let mut words = random_words(SAMPLE_SEED, purpose::SAMPLE, 0);
+        let mut noise = vec![0.0; data_shape.width()];
+        for (samples, _) in
+            noise.chunks_mut(centroid_length).zip(&used_channels).filter(|(_, used)| **used > 0.0)
+        {
+            samples.iter_mut().zip(&mut words).for_each(|(x, word)| *x = word as i64 as f64);
+        }
+        let noise = unit(noise);
         Ok(Self {
             centroid_length,
             channels,
