@@ -129,10 +129,10 @@ def test_numpy_opens_the_file_without_pickle(path):
         assert_array_equal(dict(arrays)["centroids"], result.centroids)
 
 
-@pytest.mark.parametrize("name", ["kshape", "kmedoids", "kernel_kmeans", "spectral"])
-def test_files_of_format_1_still_give_their_answers(name):
+@pytest.mark.parametrize("file", sorted(DATA.glob("format*.npz")), ids=lambda file: file.stem)
+def test_files_of_every_format_still_give_their_answers(file):
     """Each is a fit to four noisy ramps ("up0"...) and four noisy zigzags, of 12 steps."""
-    result = sc.load(DATA / f"format1_{name}.npz")
+    result, name = sc.load(file), file.stem.partition("_")[2]
     assert type(result).__name__.lower() == f"{name.replace('_', '')}result"
     assert list(result.ids) == [f"{shape}{i}" for shape in ("up", "zig") for i in range(4)]
     assert (result.params["seed"], list(result.sizes)) == (7, [4, 4])
@@ -140,9 +140,16 @@ def test_files_of_format_1_still_give_their_answers(name):
     assert list(result.labels) == [up] * 4 + [zig] * 4
     ramp, zigzag = np.linspace(-1, 1, 12), np.tile([-1.0, 1.0], 6)
     assert list(result.predict([zigzag, ramp])) == [zig, up]
-    if name != "spectral":
+    if file.stem.startswith("format1") and name != "spectral":
         assert_close(result.inertia, result.distances.sum())
         assert result.transform([ramp, zigzag])[[0, 1], [up, zig]].max() < 0.05
+
+
+def test_a_kernel_model_of_format_1_stretches_nothing():
+    ramps = [np.linspace(-1, 1, 12), np.linspace(-1, 1, 40)]
+    old, new = (sc.load(DATA / f"format{n}_kernel_kmeans.npz").transform(ramps) for n in (1, 2))
+    assert old[1].min() > 0.9
+    assert_close(new[1], new[0], atol=1e-6)
 
 
 @pytest.mark.parametrize("failure", [OSError("No space left on device"), KeyboardInterrupt()])
