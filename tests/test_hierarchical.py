@@ -25,7 +25,7 @@ def test_the_tree_and_its_cuts_are_scipys(metric, rule):
     assert_close(result.linkage, expected)
     for k in (1, 2, 7, 40, 75):
         cut = result.cut(k)
-        assert adjusted_rand_score(cut.labels, hierarchy.fcluster(expected, k, "maxclust")) == 1
+        assert adjusted_rand_score(cut.labels, hierarchy.cut_tree(expected, k).ravel()) == 1
         for label, medoid in enumerate(cut.representatives):
             members = np.flatnonzero(cut.labels == label)
             assert medoid == members[matrix[np.ix_(members, members)].sum(axis=1).argmin()]
