@@ -28,6 +28,6 @@ result = sc.kshape_fd(sales, 6, max_shift=0)
 summary = result.summary(sales)
 print(summary.to_string(index=False, float_format="%.2f"))
 
-names = [f"Like {category.lower()}" for category in summary["typical"]]
+names = [f"e.g. {category}" for category in summary["typical"]]
 figure = sc.plot.clusters(result, sales, names=names)
 figure.savefig(sys.argv[1] if len(sys.argv) > 1 else "sales.png")
