@@ -35,8 +35,9 @@ _BRIGHTNESS = (0.3, 0.59, 0.11)
 """How much red, green and blue add to it."""
 
 _SHADES = "A cluster's row is darker where its share is greater."
-_DAYS = {"1d": 1, "1w": 7}
-_MONTHS = {"1mo": 1, "3mo": 3, "12mo": 12}
+_DAY, _MONTH, _YEAR = np.timedelta64(1, "D"), np.timedelta64(1, "M"), np.timedelta64(1, "Y")
+_DAYS = {"1d": _DAY, "1w": 7 * _DAY}
+_MONTHS = {"1mo": _MONTH, "3mo": 3 * _MONTH, "12mo": 12 * _MONTH}
 
 
 def calendar(
@@ -70,7 +71,7 @@ def calendar(
     pieces = pieces_of(grouping.ids)
     days, n_ids = _days(pieces.starts), len(pieces.keys)
     edges = _edges(days.min(), days.max(), period)
-    years = np.arange(days.min().astype("M8[Y]"), days.max().astype("M8[Y]") + 1)
+    years = np.arange(days.min().astype("M8[Y]"), days.max().astype("M8[Y]") + _YEAR)
     on_wall = period == "1d" and n_ids == 1 and len(years) <= _MOST_YEARS
     in_rows = not on_wall and n_ids <= _MOST_ROWS and len(edges) <= _MOST_COLUMNS
 
@@ -85,7 +86,7 @@ def calendar(
     )
     splits = _splits(days, period)
     at_left = (ids if in_rows else []) + (row_names(grouping) if grouping.are_many else [])
-    span, whose = f"{edges[0]} to {edges[-1] - 1}.", f"{n_ids:,} ids" if n_ids > 1 else ids[0]
+    span, whose = f"{edges[0]} to {edges[-1] - _DAY}.", f"{n_ids:,} ids" if n_ids > 1 else ids[0]
     sheet = Sheet(
         figure,
         grouping.headline,
@@ -131,7 +132,7 @@ def calendar(
 
 def _splits(days: Any, period: str) -> list[tuple[str, Any, list[str]]]:
     """The title of each panel of shares, each period's group in it, and the groups' names."""
-    middles = days + 3 if period == "1w" else days
+    middles = days + 3 * _DAY if period == "1w" else days
     by_month = "By month", middles.astype("M8[M]").astype(np.int64) % 12, MONTHS
     if period == "1d":
         return [("By weekday", weekday_of(days), WEEKDAYS), by_month]
@@ -170,8 +171,8 @@ def _draw_year(
     axes: Axes, year: np.datetime64, days: Any, grouping: Grouping, unusual: NDArray[np.int64]
 ) -> None:
     """A column for each week and a row for each weekday."""
-    months = np.arange(year.astype("M8[M]"), (year + 1).astype("M8[M]") + 1).astype("M8[D]")
-    monday = months[0] - weekday_of(months[0])
+    months = np.arange(year.astype("M8[M]"), year + 13 * _MONTH).astype("M8[D]")
+    monday = months[0] - weekday_of(months[0]) * _DAY
 
     def cells(dates: Any) -> Any:
         return np.divmod((dates - monday).astype(np.int64), 7)
@@ -195,7 +196,7 @@ def _draw_year(
     _mark_unusual(axes, *np.add(cells(days[np.intersect1d(unusual, inside)]), 0.5))
     axes.set(xlim=(0, 54), ylim=(7, 0))
     name_rows(axes, np.arange(7) + 0.5, WEEKDAYS, size=7)
-    axes.set_xticks(cells(months[:-1] + 15)[0] + 0.5, MONTHS)
+    axes.set_xticks(cells(months[:-1] + 15 * _DAY)[0] + 0.5, MONTHS)
     axes.tick_params(length=0)
     axes.spines["bottom"].set_visible(False)
     add_title(axes, str(year))

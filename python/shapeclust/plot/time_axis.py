@@ -129,7 +129,10 @@ def along(times: NDArray[Any], layout: Layout) -> TimeAxis:
 
 def _within_period(times: NDArray[Any], period: str) -> TimeAxis:
     start = times[0].astype({"1d": "M8[D]", "1w": "M8[D]", "12mo": "M8[Y]"}.get(period, "M8[M]"))
-    start -= {"1w": weekday_of(start), "3mo": start.astype(np.int64) % 3}.get(period, 0)
+    if period == "1w":
+        start -= weekday_of(start) * np.timedelta64(1, "D")
+    elif period == "3mo":
+        start -= start.astype(np.int64) % 3 * np.timedelta64(1, "M")
     days = (times - start.astype("M8[D]")) / np.timedelta64(1, "D")
     if period == "1d":
         return TimeAxis("time of day", 24 * days, [(hour, f"{hour}:00") for hour in range(24)])
