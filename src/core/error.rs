@@ -23,6 +23,9 @@ pub enum Error {
         (*bytes as f64 / 1e6).max(0.1)
     )]
     OutOfMemory { bytes: usize },
+    /// The system refused a thread, usually for want of room for its stack.
+    #[error("cannot start {n_threads} threads ({cause}). Free some memory, or lower n_threads.")]
+    Threads { n_threads: usize, cause: String },
     /// [`Runtime::cancel`](crate::Runtime::cancel) stopped the call.
     #[error("the call was cancelled")]
     Cancelled,
@@ -30,7 +33,7 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn is_out_of_memory(&self) -> bool {
-        matches!(self, Self::Memory { .. } | Self::OutOfMemory { .. })
+        matches!(self, Self::Memory { .. } | Self::OutOfMemory { .. } | Self::Threads { .. })
     }
 }
 

@@ -190,10 +190,9 @@ mod pool {
             }
             memory::check(n_threads * STACK_BYTES)?;
             let built = ThreadPoolBuilder::new().num_threads(n_threads).build();
-            built.map(|pool| Some(Self(Arc::new(pool)))).map_err(|cause| Error::Invalid {
-                argument: "n_threads",
-                problem: format!("cannot start {n_threads} threads ({cause}). Ask for fewer."),
-            })
+            built
+                .map(|pool| Some(Self(Arc::new(pool))))
+                .map_err(|cause| Error::Threads { n_threads, cause: cause.to_string() })
         }
 
         pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
