@@ -126,7 +126,9 @@ def test_a_call_is_refused_until_the_limit_is_high_enough(size, call):
     assert (outcomes[0], outcomes[-1]) == ("refused", "granted")
 
 
-def test_the_stacks_and_heaps_of_many_threads_count_against_the_address_space():
+def test_the_stacks_of_many_threads_count_against_the_address_space(monkeypatch):
+    # glibc's heap for each thread is reserved unseen by the guard (see docs/scaling.md).
+    monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
     call = "sc.kshape_fd(X, 3, n_threads=min(16, len(X) // 50), **once)"
     outcomes = sweep(INPUTS["many"], call, "RLIMIT_AS")
     assert (outcomes[0], outcomes[-1]) == ("refused", "granted")
